@@ -1,0 +1,1 @@
+"""Runs Foos as Deployments and rolls out their configuration safely."""

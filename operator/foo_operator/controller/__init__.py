@@ -1,0 +1,1 @@
+"""Observes, asks the domain what to do, and writes."""

@@ -1,0 +1,1 @@
+"""What should happen to a Foo. Pure: no I/O and no clock."""
