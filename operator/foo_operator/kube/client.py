@@ -1,0 +1,182 @@
+"""A small API client that speaks plain dicts."""
+
+import asyncio
+import re
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from typing import Any, Self
+
+import aiohttp
+import orjson
+
+from foo_operator.kube.credentials import Credentials
+from foo_operator.kube.errors import ApiError, UnreachableError
+from foo_operator.kube.resources import Json, Resource
+
+APPLY = "application/apply-patch+yaml"
+MERGE_PATCH = "application/merge-patch+json"
+JSON_PATCH = "application/json-patch+json"
+
+ATTEMPTS = 4
+LONGEST_RETRY_AFTER = 30.0
+PAGE_SIZE = 250
+
+# Server-side apply parses its body as YAML, which refuses or folds these unless they are
+# escaped, and refuses the surrogate escapes that `json.dumps` writes for emoji.
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+def encode(body: object) -> bytes:
+    encoded = orjson.dumps(body)
+    if encoded.isascii() and b"\x7f" not in encoded:
+        return encoded
+    return _UNSAFE_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded.decode()).encode()
+
+
+def open_session(
+    credentials: Credentials,
+    user_agent: str,
+    middlewares: Sequence[aiohttp.ClientMiddlewareType] = (),
+    **options: Any,
+) -> aiohttp.ClientSession:
+    """A session whose every request carries the present credentials."""
+
+    async def authenticate(
+        request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        if authorization := await credentials.authorization():
+            request.headers["Authorization"] = authorization
+        request.server_hostname = credentials.tls_server_name
+        response = await send(request)
+        if response.status == 401:
+            credentials.expire()
+        return response
+
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, ssl=credentials.ssl_context),
+        # On a fast network, gzip costs both sides more than it saves.
+        headers={"User-Agent": user_agent, "Accept-Encoding": "identity"},
+        proxy=credentials.proxy,
+        cookie_jar=aiohttp.DummyCookieJar(),
+        middlewares=(*middlewares, authenticate),
+        **options,
+    )
+
+
+class Client:
+    """Raises only KubeError. `name` is both the user agent and the field manager."""
+
+    def __init__(
+        self,
+        credentials: Credentials,
+        name: str,
+        *,
+        middlewares: Sequence[aiohttp.ClientMiddlewareType] = (),
+        before_write: Callable[[], None] = lambda: None,
+        timeout: float = 35,
+    ) -> None:
+        self.server = credentials.server
+        self.session = open_session(
+            credentials, name, middlewares, timeout=aiohttp.ClientTimeout(timeout, sock_connect=10)
+        )
+        self._name = name
+        self._before_write = before_write
+        self._quiet_until = 0.0
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.session.close()
+
+    async def get(self, resource: Resource, namespace: str | None, name: str) -> Json | None:
+        try:
+            return await self.request("GET", resource.path(namespace, name))
+        except ApiError as error:
+            if error.code == 404:
+                return None
+            raise
+
+    async def items(
+        self, resource: Resource, namespace: str | None, **params: str
+    ) -> AsyncIterator[Json]:
+        params["limit"] = str(PAGE_SIZE)
+        while True:
+            page = await self.request("GET", resource.path(namespace), params=params)
+            for item in page["items"]:
+                yield item
+            if not (token := page["metadata"].get("continue")):
+                return
+            params["continue"] = token
+
+    async def create(self, resource: Resource, namespace: str | None, body: Json) -> Json:
+        return await self.request("POST", resource.path(namespace), body)
+
+    async def apply(self, resource: Resource, body: Json) -> Json:
+        path = resource.path(body["metadata"].get("namespace"), body["metadata"]["name"])
+        return await self.patch(path, body, APPLY, force="true")
+
+    async def patch(
+        self, path: str, body: object, content_type: str = MERGE_PATCH, **params: str
+    ) -> Json:
+        params["fieldManager"] = self._name
+        return await self.request("PATCH", path, body, params=params, content_type=content_type)
+
+    async def delete(
+        self,
+        resource: Resource,
+        namespace: str | None,
+        name: str,
+        *,
+        preconditions: Mapping[str, str],
+        propagation: str = "Background",
+    ) -> Json:
+        options = {"preconditions": preconditions, "propagationPolicy": propagation}
+        return await self.request("DELETE", resource.path(namespace, name), options)
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        params: Mapping[str, str] | None = None,
+        content_type: str = "application/json",
+    ) -> Json:
+        """Repeats only what the server surely did not carry out: 429, and 401 once."""
+        data = None if body is None else encode(body)
+        attempt = 0
+        while True:
+            attempt += 1
+            while (pause := self._quiet_until - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            if method != "GET":
+                self._before_write()
+            try:
+                async with self.session.request(
+                    method,
+                    self.server + path,
+                    data=data,
+                    params=params,
+                    headers={"Content-Type": content_type},
+                    allow_redirects=False,
+                ) as response:
+                    reply = await response.read()
+                if response.status < 300:
+                    parsed: Json = orjson.loads(reply)
+                    return parsed
+            except (aiohttp.ClientError, TimeoutError, orjson.JSONDecodeError) as error:
+                raise unreachable(self.server, error) from None
+            if response.status == 429:  # The server is overloaded, so every request holds off.
+                self._quiet_until = time.monotonic() + _retry_after(response)
+            if attempt >= {429: ATTEMPTS, 401: 2}.get(response.status, 1):
+                raise ApiError(response.status, reply)
+
+
+def unreachable(server: str, error: BaseException) -> UnreachableError:
+    return UnreachableError(f"the API server {server} is unreachable: {str(error) or 'timed out'}")
+
+
+def _retry_after(response: aiohttp.ClientResponse) -> float:
+    seconds = response.headers.get("Retry-After", "")
+    return min(float(seconds), LONGEST_RETRY_AFTER) if seconds.isdecimal() else 1.0

@@ -1,0 +1,53 @@
+"""What can go wrong between us and the API server."""
+
+import orjson
+
+from foo_operator.kube.resources import Json
+
+
+class KubeError(Exception):
+    """Its text names the cause and is fit to show to a user."""
+
+
+class CredentialsError(KubeError):
+    pass
+
+
+class UnreachableError(KubeError):
+    """No reply came. A write may still have happened."""
+
+
+class ApiError(KubeError):
+    def __init__(self, code: int, body: bytes) -> None:
+        status = _parse_status(body)
+        self.code = code
+        self.message: str = status.get("message") or f"the API server answered {code}"
+        causes = (status.get("details") or {}).get("causes") or ()
+        self.causes: frozenset[str] = frozenset(cause.get("reason", "") for cause in causes)
+        super().__init__(self.message)
+
+    @property
+    def lacks_permission(self) -> bool:
+        """RBAC said no. Admission and quota answer 403 too, in other words."""
+        return self.code == 403 and 'User "' in self.message and " cannot " in self.message
+
+    @property
+    def namespace_is_terminating(self) -> bool:
+        return "NamespaceTerminating" in self.causes
+
+    @property
+    def refuses_object(self) -> bool:
+        """The object itself is at fault, so sending it again is unlikely to help."""
+        if self.code == 500:  # How server-side apply reports an unknown or mistyped field.
+            return "failed to create typed patch object" in self.message
+        if self.code == 403:
+            return not self.lacks_permission and not self.namespace_is_terminating
+        return self.code in (400, 413, 422)
+
+
+def _parse_status(body: bytes) -> Json:
+    try:
+        status = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return {"message": body[:200].decode(errors="replace").strip()}
+    return status if isinstance(status, dict) else {}

@@ -1,0 +1,121 @@
+"""Every series. Those that controller-runtime also has keep its names, so dashboards carry over."""
+
+import platform
+from collections import Counter as Tally
+from collections.abc import Callable, Iterable, Iterator
+from importlib.metadata import version
+
+from prometheus_client import Counter, Gauge, Histogram, Info, disable_created_metrics
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from foo_operator.domain.foo import Foo
+from foo_operator.domain.pods import PHASES, Pod
+from foo_operator.domain.reasons import Reason
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+CONTROLLER = "foo"
+_SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
+
+_reconciles = Counter(
+    "controller_runtime_reconcile_total", "Reconciles, by result.", ["controller", "result"]
+)
+RECONCILES = {
+    result: _reconciles.labels(CONTROLLER, result)
+    for result in ("success", "error", "requeue", "requeue_after")
+}
+RECONCILE_ERRORS = Counter(
+    "controller_runtime_reconcile_errors_total", "Reconciles that failed.", ["controller"]
+).labels(CONTROLLER)
+RECONCILE_TIME = Histogram(
+    "controller_runtime_reconcile_time_seconds",
+    "Time that a reconcile took.",
+    ["controller"],
+    buckets=_SECONDS,
+).labels(CONTROLLER)
+ACTIVE_WORKERS = Gauge(
+    "controller_runtime_active_workers", "Reconciles under way.", ["controller"]
+).labels(CONTROLLER)
+MAX_WORKERS = Gauge(
+    "controller_runtime_max_concurrent_reconciles", "Most reconciles at once.", ["controller"]
+).labels(CONTROLLER)
+
+_QUEUE = {"name": CONTROLLER, "controller": CONTROLLER}
+QUEUE_DEPTH = Gauge("workqueue_depth", "Foos waiting for a worker.", _QUEUE).labels(**_QUEUE)
+QUEUE_ADDS = Counter("workqueue_adds_total", "Foos queued.", _QUEUE).labels(**_QUEUE)
+QUEUE_RETRIES = Counter("workqueue_retries_total", "Retries with backoff.", _QUEUE).labels(**_QUEUE)
+QUEUE_WAIT = Histogram(
+    "workqueue_queue_duration_seconds", "Time in the queue.", _QUEUE, buckets=_SECONDS
+).labels(**_QUEUE)
+QUEUE_WORK = Histogram(
+    "workqueue_work_duration_seconds", "Time with a worker.", _QUEUE, buckets=_SECONDS
+).labels(**_QUEUE)
+QUEUE_UNFINISHED = Gauge(
+    "workqueue_unfinished_work_seconds", "Summed age of the reconciles under way.", _QUEUE
+).labels(**_QUEUE)
+QUEUE_LONGEST = Gauge(
+    "workqueue_longest_running_processor_seconds", "Age of the oldest reconcile under way.", _QUEUE
+).labels(**_QUEUE)
+
+REQUESTS = Counter(
+    "rest_client_requests_total", "Requests to the API server.", ["code", "method", "host"]
+)
+LEADER = Gauge("leader_election_master_status", "1 on the replica that may write.", ["name"])
+
+_rollouts = Counter("foo_operator_rollouts_total", "Config rollouts that ended.", ["outcome"])
+ROLLOUTS = {
+    outcome: _rollouts.labels(label)
+    for outcome, label in (
+        ("Good", "good"),
+        ("RolledBack", "rolled_back"),
+        ("Halted", "halted"),
+        ("Superseded", "superseded"),
+    )
+}
+ROLLOUT_TIME = Histogram(
+    "foo_operator_rollout_duration_seconds",
+    "Time from the start of a config rollout to its verdict, soak included.",
+    buckets=(1, 5, 15, 30, 60, 90, 120, 300, 600, 1800, 3600),
+)
+SETTINGS_ERRORS = Gauge(
+    "foo_operator_settings_errors", "1 for each invalid or unknown key of the settings.", ["key"]
+)
+Info("foo_operator_build", "The running build.").info(
+    {"version": version("foo-operator"), "python": platform.python_version()}
+)
+
+
+class Census(Collector):
+    """Counts from the cache at each scrape, so a deleted Foo leaves no series behind."""
+
+    def __init__(
+        self, foos: Callable[[], Iterable[Foo]], pods: Callable[[], Iterable[Pod]]
+    ) -> None:
+        self._foos = foos
+        self._pods = pods
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        not_ready = GaugeMetricFamily(
+            "foo_operator_foo_not_ready",
+            "1 for each Foo that is not Ready.",
+            labels=["namespace", "name", "reason"],
+        )
+        reasons: Tally[str] = Tally(dict.fromkeys(Reason, 0))
+        for foo in self._foos():
+            reason = foo.reason or Reason.PROGRESSING
+            reasons[reason] += 1
+            if reason is not Reason.SYNCED:
+                not_ready.add_metric([foo.namespace, foo.name, reason], 1)
+        phases = Tally(dict.fromkeys(PHASES, 0))
+        phases.update(pod.phase for pod in self._pods())
+        yield not_ready
+        yield _family("foo_operator_foos", "Foos, by the reason of Ready.", "reason", reasons)
+        yield _family("foo_operator_pods", "Pods of Foos, by phase.", "phase", phases)
+
+
+def _family(name: str, description: str, label: str, counts: Tally[str]) -> GaugeMetricFamily:
+    family = GaugeMetricFamily(name, description, labels=[label])
+    for value, count in counts.items():
+        family.add_metric([str(value)], count)
+    return family
