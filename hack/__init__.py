@@ -1,0 +1,1 @@
+"""Tools for developing the operator. Nothing here ships in the package."""
