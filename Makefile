@@ -1,0 +1,75 @@
+# Needs only Python 3.11+, make and git: the first target to run sets up .venv/ and .tools/.
+
+PYTHON ?= python3
+IMG ?= foo-operator:latest
+CONTAINER_TOOL ?= docker
+KUBECTL ?= kubectl
+# More workers than cores, because the tests mostly wait.
+WORKERS ?= 5
+
+BIN := .venv/bin
+VENV := .venv/.installed
+
+.DEFAULT_GOAL := help
+.PHONY: help demo playground test lint format run image deploy undeploy lock
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+demo: $(VENV) ## Walk through a Foo's life on a throwaway local cluster
+	@$(BIN)/python -m hack.demo
+
+playground: $(VENV) ## Keep that cluster and the operator running, to try things by hand
+	@$(BIN)/python -m hack.playground
+
+test: $(VENV) ## Run the tests on a local cluster (K8S_VERSION= picks the release)
+	$(BIN)/pytest tests --ignore=tests/e2e -n $(WORKERS) --check-rbac-usage
+
+lint: $(VENV) ## Check style, types, import layers and the Dockerfile
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/hadolint Dockerfile
+
+format: $(VENV) ## Format the code and sort its imports
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+
+run: $(VENV) ## Run the operator here, against your current kubeconfig (ARGS= adds flags)
+	$(BIN)/foo-operator $(ARGS)
+
+image: ## Build the container image IMG
+	$(CONTAINER_TOOL) build --tag '$(IMG)' .
+
+# kustomize takes only relative paths, so the overlay that sets the image lies inside the checkout.
+deploy: ## Install the CRD and the operator, with the image IMG, in your current cluster
+	@mkdir -p .tools/deploy
+	@printf '%s\n' 'resources: [../../crds, ../../manifests]' \
+		'images: [{name: foo-operator, newName: "$(IMAGE_NAME)", newTag: "$(IMAGE_TAG)"}]' \
+		> .tools/deploy/Kustomization
+	$(KUBECTL) apply -k .tools/deploy
+
+# A tag follows the first colon after the last slash. A digest survives being split the same way.
+IMAGE_TAG = $(or $(word 2,$(subst :, ,$(notdir $(IMG)))),latest)$(addprefix :,$(word 3,$(subst :, ,$(notdir $(IMG)))))
+IMAGE_NAME = $(patsubst %:$(IMAGE_TAG),%,$(IMG))
+
+undeploy: ## Remove the operator. The CRD, the Foos and their applications stay
+	$(KUBECTL) delete --ignore-not-found -f manifests/
+
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command 'make lock' pyproject.toml
+
+lock: $(VENV) ## Pin the dependencies of pyproject.toml (ARGS=--upgrade moves the pins)
+	$(LOCK) $(ARGS) --output-file requirements.txt
+	$(LOCK) $(ARGS) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+		|| { echo 'Python 3.11 or newer is needed. Name one: make PYTHON=python3.12' >&2; exit 1; }
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+$(VENV): requirements-dev.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	@touch $@
