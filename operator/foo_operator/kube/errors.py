@@ -17,6 +17,14 @@ class UnreachableError(KubeError):
     """No reply came. A write may still have happened."""
 
 
+class WatchError(KubeError):
+    """A watch cannot start or go on. `code` is the HTTP status that says why."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
 class ApiError(KubeError):
     def __init__(self, code: int, body: bytes) -> None:
         status = _parse_status(body)
