@@ -168,7 +168,7 @@ class Client:
             except (aiohttp.ClientError, TimeoutError, orjson.JSONDecodeError) as error:
                 raise unreachable(self.server, error) from None
             if response.status == 429:  # The server is overloaded, so every request holds off.
-                self._quiet_until = time.monotonic() + _retry_after(response)
+                self._quiet_until = time.monotonic() + retry_after(response)
             if attempt >= {429: ATTEMPTS, 401: 2}.get(response.status, 1):
                 raise ApiError(response.status, reply)
 
@@ -177,6 +177,6 @@ def unreachable(server: str, error: BaseException) -> UnreachableError:
     return UnreachableError(f"the API server {server} is unreachable: {str(error) or 'timed out'}")
 
 
-def _retry_after(response: aiohttp.ClientResponse) -> float:
+def retry_after(response: aiohttp.ClientResponse) -> float:
     seconds = response.headers.get("Retry-After", "")
     return min(float(seconds), LONGEST_RETRY_AFTER) if seconds.isdecimal() else 1.0
