@@ -1,0 +1,210 @@
+"""Serves `GET /v1/watch`, in the name of whoever calls it."""
+
+import asyncio
+import logging
+import ssl
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Self
+
+import aiohttp
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from foo_operator.kube.credentials import Credentials
+from foo_operator.kube.cursor import Cursor
+from foo_operator.kube.discovery import Discovery
+from foo_operator.kube.errors import ApiError, KubeError, WatchError
+from foo_operator.kube.multiwatch import HEARTBEAT_SECONDS, MultiWatch, error_line
+from foo_operator.kube.reader import Reader
+from foo_operator.web.stream_request import bearer_token, query_of
+
+REQUESTS_AT_ONCE = 8
+FAREWELL_SECONDS = 0.5
+_HEADERS = {
+    "Content-Type": "application/x-ndjson",
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "X-Accel-Buffering": "no",  # Or an nginx in between would hold lines back.
+}
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp answers a malformed request with 400, and would log it whole, token included."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+
+
+log = logging.getLogger(__name__)
+log.addFilter(_is_our_fault)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each stream and each watch is a connection; together they stay below 1,024 open files."""
+
+    streams: int = 256
+    watches: int = 512
+    stall_seconds: float = 60
+    heartbeat_seconds: float = HEARTBEAT_SECONDS
+
+
+class _Quota:
+    def __init__(self, limit: int, what: str) -> None:
+        self._free = limit
+        self._refusal = f"this replica is at its limit of {limit} {what}: try again later"
+
+    @contextmanager
+    def take(self, amount: int) -> Iterator[None]:
+        if amount > self._free:
+            raise WatchError(429, self._refusal)
+        self._free -= amount
+        try:
+            yield
+        finally:
+            self._free += amount
+
+
+class StreamServer:
+    """Listens while entered. Leaving ends every stream at once, with a line to resume from."""
+
+    def __init__(
+        self,
+        credentials: Credentials,
+        host: str | None,
+        port: int,
+        tls: ssl.SSLContext | None = None,
+        limits: Limits | None = None,
+    ) -> None:
+        self._host, self._port, self._tls = host, port, tls
+        self._limits = limits or Limits()
+        # The way to the API server, and nothing that proves who the operator is.
+        self._server = credentials.server
+        self._tls_server_name = credentials.tls_server_name
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=credentials.anonymous_ssl_context()),
+            headers={"User-Agent": "foo-operator-stream", "Accept-Encoding": "identity"},
+            proxy=credentials.proxy,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            read_bufsize=16 * 1024,
+        )
+        self._turn = asyncio.Semaphore(REQUESTS_AT_ONCE)
+        self._streams = _Quota(self._limits.streams, "streams")
+        self._watches = _Quota(self._limits.watches, "watched kinds over all streams")
+        self._lifetimes: set[asyncio.Timeout] = set()
+        application = web.Application()
+        application.router.add_get("/v1/watch", self._serve, allow_head=False)
+        application.on_shutdown.append(self._end_streams)
+        self._runner = web.AppRunner(
+            application,
+            handler_cancellation=True,  # A client that goes takes its watches along.
+            access_log=None,
+            logger=log,
+            keepalive_timeout=10,
+            shutdown_timeout=2 * FAREWELL_SECONDS,
+        )
+
+    async def __aenter__(self) -> Self:
+        await self._runner.setup()
+        try:
+            site = web.TCPSite(
+                self._runner,
+                self._host,
+                self._port,
+                ssl_context=self._tls,
+                backlog=self._limits.streams,
+            )
+            await site.start()
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._runner.cleanup()
+        await self._session.close()
+
+    async def _end_streams(self, _: web.Application) -> None:
+        for lifetime in self._lifetimes:
+            lifetime.reschedule(0)
+
+    async def _serve(self, request: web.Request) -> web.StreamResponse:
+        reply = _Reply(request, self._limits.stall_seconds)
+        try:
+            async with asyncio.timeout(None) as lifetime:
+                self._lifetimes.add(lifetime)
+                try:
+                    await self._stream(request, reply)
+                finally:
+                    self._lifetimes.remove(lifetime)
+        except TimeoutError:
+            await reply.fail(WatchError(503, "the operator is stopping: resume from the cursor"))
+        except KubeError as error:
+            await reply.fail(_with_code(error))
+        except ConnectionError:
+            reply.drop()
+        return reply.response
+
+    async def _stream(self, request: web.Request, reply: "_Reply") -> None:
+        caller = {"Authorization": f"Bearer {bearer_token(request)}"}
+        reader = Reader(self._session, self._server, caller, self._tls_server_name, self._turn)
+        query = query_of(request)
+        reply.cursor = query.cursor
+        with self._streams.take(1):
+            # Never cached: it checks the token, and knows a CRD as soon as the API server does.
+            resources = query.resources(await Discovery.fetch(reader))
+            with self._watches.take(len(resources)):
+                async with (
+                    MultiWatch(reader, query, resources) as watch,
+                    aclosing(watch.lines(self._limits.heartbeat_seconds)) as lines,
+                ):
+                    await reply.response.prepare(request)
+                    async for line in lines:
+                        await reply.send(line.encode(), line.cursor)
+
+
+class _Reply:
+    """One response. An error is its status too, if no line has gone out yet."""
+
+    def __init__(self, request: web.Request, stall_seconds: float) -> None:
+        self.response = web.StreamResponse(headers=_HEADERS)
+        self.response.force_close()
+        self.cursor: Cursor | None = None
+        self._request = request
+        self._stall_seconds = stall_seconds
+
+    async def send(self, line: bytes, cursor: Cursor | None) -> None:
+        self.cursor = cursor
+        try:
+            async with asyncio.timeout(self._stall_seconds):
+                await self.response.write(line)
+        except TimeoutError:
+            raise ConnectionAbortedError("the reader has stalled") from None
+
+    async def fail(self, error: WatchError) -> None:
+        if not self.response.prepared:
+            self.response.set_status(error.code)
+            if error.code == 401:
+                self.response.headers["WWW-Authenticate"] = "Bearer"
+            if error.code in (429, 503):
+                self.response.headers["Retry-After"] = "5"
+        resumable = None if error.code in (400, 410) else self.cursor
+        with suppress(TimeoutError, ConnectionError):
+            async with asyncio.timeout(FAREWELL_SECONDS):
+                await self.response.prepare(self._request)
+                await self.response.write_eof(error_line(error, resumable))
+            return
+        self.drop()
+
+    def drop(self) -> None:
+        """Closing would keep the connection until a stalled reader had taken the rest."""
+        if transport := self._request.transport:
+            transport.abort()
+
+
+def _with_code(error: KubeError) -> WatchError:
+    if isinstance(error, WatchError):
+        return error
+    if isinstance(error, ApiError) and error.code == 401:
+        return WatchError(401, "the API server does not accept this token")
+    return WatchError(error.code if isinstance(error, ApiError) else 503, str(error))

@@ -1,0 +1,103 @@
+"""The stream before an API server that takes client certificates, forgets, and goes away."""
+
+import json
+import ssl
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import urllib3
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from foo_operator.kube import feed
+from hack.cluster import ControlPlane
+from tests.support.stream import Stream, refusal, serving
+
+pytestmark = pytest.mark.xdist_group("stream_api_server")
+
+
+@pytest.fixture(scope="module")
+def certificate(tmp_path_factory):
+    """An administrator's key and certificate in one file. It is its own authority."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name.from_rfc4514_string("CN=operator,O=system:masters")
+    now, day = datetime.now(UTC), timedelta(days=1)
+    signed = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day).sign(
+        key, hashes.SHA256()
+    )
+    pem, path = serialization.Encoding.PEM, tmp_path_factory.mktemp("client") / "client.pem"
+    plain = serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    path.write_bytes(signed.public_bytes(pem) + key.private_bytes(pem, *plain))
+    return path
+
+
+@pytest.fixture(scope="module")
+def cluster(certificate):
+    flags = [f"--client-ca-file={certificate}", "--watch-cache=false"]
+    with ControlPlane(install=False, controllers=False, apiserver_flags=flags) as control_plane:
+        yield control_plane
+
+
+def create_namespaces(cluster, *names):
+    for name in names:
+        cluster.api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+
+
+def test_the_operators_client_certificate_is_never_lent(cluster, certificate, tmp_path):
+    tls = ssl.create_default_context(cafile=cluster.authority)
+    tls.load_cert_chain(certificate)
+    with urllib3.PoolManager(ssl_context=tls) as pool:
+        wrong = {"Authorization": "Bearer wrong"}
+        lent = pool.request("GET", f"{cluster.server}/api/v1/pods", headers=wrong)
+    assert lent.status == 200, "this is what a caller would get if the certificate went along"
+
+    config = json.loads(cluster.kubeconfig.read_text())
+    config["users"][0]["user"] = dict.fromkeys(
+        ("client-certificate", "client-key"), str(certificate)
+    )
+    kubeconfig = tmp_path / "kubeconfig"
+    kubeconfig.write_text(json.dumps(config))
+    nobody = {"name": "nobody", "namespace": "kube-system"}
+    cluster.api.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": nobody})
+    with serving(kubeconfig) as url:
+        assert refusal(url, "wrong", kind="pods")[0] == 401
+        status, message = refusal(url, cluster.token("kube-system", "nobody"), kind="pods")
+        assert status == 403 and "kube-system:nobody" in message
+
+
+def test_too_old_a_position_is_410_and_never_a_gap(cluster):
+    token, kinds = cluster.admin_token, {"kind": "namespaces,nodes"}
+    with serving(cluster.kubeconfig) as url:
+        with Stream(url, token, **kinds) as stream:
+            first, *_, synced = stream.until()
+        create_namespaces(cluster, "lost-1", "lost-2", "lost-3")
+        cluster.compact()
+
+        status, message = refusal(url, token, cursor=first["cursor"], **kinds)
+        assert status == 410 and "start again" in message
+        for position in (
+            kinds | {"cursor": synced["cursor"]},
+            {"kind": "ns", "resourceVersion": 1},
+        ):
+            with Stream(url, token, **position) as stream:
+                # A slow API server may refuse only after the response has begun.
+                (line,) = (line for line in stream if line["type"] not in ("SYNCED", "HEARTBEAT"))
+            assert (line["type"], line["code"], line["cursor"]) == ("ERROR", 410, None)
+
+
+def test_a_lost_api_server_ends_the_stream_with_503_and_a_cursor(cluster, monkeypatch):
+    monkeypatch.setattr(feed, "RECONNECT_PAUSES", (0.1, 0.2))
+    with serving(cluster.kubeconfig) as url, Stream(url, cluster.admin_token, kind="no") as stream:
+        synced = stream.until()[-1]
+        cluster.stop_apiserver()
+        try:
+            last = stream.until("ERROR")[-1]
+            assert (last["code"], last["cursor"]) == (503, synced["cursor"])
+            status, message = refusal(url, cluster.admin_token, kind="no")
+            assert status == 503 and "unreachable" in message
+        finally:
+            cluster.start_apiserver()
+        create_namespaces(cluster, "later")
+        with Stream(url, cluster.admin_token, kind="ns") as again:
+            assert again.until("ADDED", "later")
