@@ -1,0 +1,50 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+jobs:
+  make:
+    name: ${{ matrix.target }} (Python ${{ matrix.python }}, Kubernetes ${{ matrix.kubernetes }})
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test]
+        python: ["3.11", "3.13"]
+        kubernetes: [1.31.4, 1.34.3]
+        include:
+          - {target: lint, python: "3.11", kubernetes: 1.34.3}
+          - {target: test-faults, python: "3.13", kubernetes: 1.34.3}
+          - {target: demo, python: "3.13", kubernetes: 1.34.3}
+    env:
+      K8S_VERSION: ${{ matrix.kubernetes }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make ${{ matrix.target }}
+
+  e2e:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      # As root, make uses the system's Python. The one in the image is the Dockerfile's.
+      - run: sudo make e2e ARGS=--prepare
+      - run: sudo make e2e

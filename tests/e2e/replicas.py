@@ -1,0 +1,42 @@
+"""The operator's pods."""
+
+import urllib3
+from prometheus_client.parser import text_string_to_metric_families
+
+from hack.cluster.audit import OPERATOR_NAMESPACE
+from tests.support import eventually
+from tests.support.objects import is_ready
+
+
+class Replicas:
+    def __init__(self, cluster):
+        self._cluster = cluster
+
+    def pods(self):
+        return self._cluster.api.list("pods", OPERATOR_NAMESPACE)
+
+    def wait_ready(self):
+        eventually(lambda: [is_ready(p) for p in self.pods()], equals=[True, True], timeout=150)
+        eventually(lambda: len(self.leaders()), equals=1)
+
+    def leaders(self):
+        return [pod for pod in self.pods() if self._leads(pod)]
+
+    def get(self, pod, port, path):
+        url = f"http://{pod['status']['podIP']}:{port}{path}"
+        return urllib3.request("GET", url, headers={"Connection": "close"}, timeout=5, retries=0)
+
+    def kubectl(self, verb, pod, *arguments, **options):
+        name = f"pod/{pod['metadata']['name']}"
+        return self._cluster.kubectl(verb, "-n", OPERATOR_NAMESPACE, name, *arguments, **options)
+
+    def _leads(self, pod):
+        try:
+            text = self.get(pod, 8080, "/metrics").data.decode()
+        except (KeyError, urllib3.exceptions.HTTPError):  # It is starting or stopping.
+            return False
+        return any(
+            sample.name == "leader_election_master_status" and sample.value == 1
+            for family in text_string_to_metric_families(text)
+            for sample in family.samples
+        )
