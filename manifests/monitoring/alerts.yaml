@@ -1,0 +1,88 @@
+# Every replica reports the Foos and the settings, hence `max`: one alert, and a failover resets none.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: foo-operator
+spec:
+  groups:
+    - name: foo-operator
+      rules:
+        - alert: FooOperatorNoLeader
+          expr: |
+            max by (namespace, name) (leader_election_master_status{job="foo-operator"}) == 0
+            or absent(leader_election_master_status{job="foo-operator"})
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: No replica of the Foo operator leads, or none can be scraped.
+            description: Applications keep running, but no change is rolled out or taken back.
+            runbook_url: docs/monitoring.md#foooperatornoleader
+
+        - alert: FooOperatorReconcileErrors
+          expr: |
+            sum by (namespace) (
+              rate(controller_runtime_reconcile_errors_total{job="foo-operator"}[10m])
+            ) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Reconciles of the Foo operator in {{ $labels.namespace }} keep failing.
+            description: Some Foo is not kept as described. The leader's log names it and the cause.
+            runbook_url: docs/monitoring.md#foooperatorreconcileerrors
+
+        # The queue holds a Foo only once, so when all of them wait it stands still instead of growing.
+        - alert: FooOperatorQueueGrowing
+          expr: |
+            max by (namespace) (
+              min_over_time(workqueue_depth{job="foo-operator"}[5m]) > 10
+              and delta(workqueue_depth{job="foo-operator"}[5m]) >= 0
+              and on (instance) leader_election_master_status{job="foo-operator"} == 1
+            )
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: The Foo operator in {{ $labels.namespace }} is falling behind.
+            description: At least {{ $value }} Foos wait for a worker, and the queue is not shrinking.
+            runbook_url: docs/monitoring.md#foooperatorqueuegrowing
+
+        - alert: FooOperatorBadSettings
+          expr: max by (namespace, key) (foo_operator_settings_errors{job="foo-operator"}) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: The Foo operator's setting {{ $labels.key }} is invalid or unknown.
+            description: The operator ignores that entry of its settings Secret.
+            runbook_url: docs/monitoring.md#foooperatorbadsettings
+
+    - name: foos
+      rules:
+        - alert: FooStalled
+          expr: |
+            max by (namespace, name, reason) (
+              foo_operator_foo_not_ready{reason=~"RolloutFailed|InvalidSpec|ErrResourceExists"}
+            )
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: Foo {{ $labels.namespace }}/{{ $labels.name }} is stalled with {{ $labels.reason }}.
+            description: kubectl foo status -n {{ $labels.namespace }} {{ $labels.name }} shows the cause.
+            runbook_url: docs/monitoring.md#foostalled
+
+        - alert: FooConfigRolledBack
+          expr: max by (namespace, name) (foo_operator_foo_not_ready{reason="ConfigRolledBack"})
+          for: 1m
+          labels: {severity: warning}
+          annotations:
+            summary: A config change failed on Foo {{ $labels.namespace }}/{{ $labels.name }} and was taken back.
+            description: Its pods run the last good content, which its Secrets and ConfigMaps no longer hold.
+            runbook_url: docs/monitoring.md#fooconfigrolledback
+
+        # Only `info`, since the Foo on which the change failed has an alert of its own.
+        - alert: FooChangeHeldBack
+          expr: max by (namespace, name) (foo_operator_foo_not_ready{reason="HeldBack"})
+          for: 15m
+          labels: {severity: info}
+          annotations:
+            summary: A config change is held back from Foo {{ $labels.namespace }}/{{ $labels.name }}.
+            description: The same change failed on another Foo, which this one's status names.
+            runbook_url: docs/monitoring.md#foochangeheldback

@@ -1,0 +1,180 @@
+"""A real Prometheus scrapes two replicas, set up as manifests/monitoring/ says."""
+
+import json
+import math
+import re
+import subprocess
+
+import pytest
+import urllib3
+import yaml
+from prometheus_client.parser import text_string_to_metric_families
+
+from hack.cluster import REPOSITORY, Port, Process, UnreachableError, install, kubernetes_program
+from tests.support import eventually
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    """The objects of `manifests/` and `manifests/monitoring/`, by kind."""
+    outputs = [
+        subprocess.check_output([kubernetes_program("kubectl"), "kustomize", REPOSITORY / folder])
+        for folder in ("manifests", "manifests/monitoring")
+    ]
+    return {body["kind"]: body for output in outputs for body in yaml.safe_load_all(output)}
+
+
+class Prometheus(Process):
+    def __init__(self, directory, shipped, operators):
+        self.port = Port()
+        (directory / "rules.yaml").write_text(yaml.safe_dump(shipped["PrometheusRule"]["spec"]))
+        config = {
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": ["rules.yaml"],
+            "scrape_configs": [scrape_config(shipped, operators)],
+        }
+        (directory / "prometheus.yaml").write_text(yaml.safe_dump(config))
+        command = [
+            install("prometheus") / "prometheus",
+            f"--config.file={directory / 'prometheus.yaml'}",
+            f"--storage.tsdb.path={directory / 'data'}",
+            f"--web.listen-address={self.port.address}",
+        ]
+        super().__init__("Prometheus", command, directory / "prometheus.log")
+
+    def ask(self, route, **fields):
+        url = f"http://{self.port.address}/api/v1/{route}"
+        try:
+            reply = urllib3.request("GET", url, fields=fields, retries=False, timeout=30)
+        except urllib3.exceptions.HTTPError as error:
+            raise UnreachableError(f"{error}\n{self.log()[-2000:]}") from error
+        assert reply.status == 200, reply.data
+        return reply.json()["data"]
+
+    def values(self, query, label=None):
+        """The numbers that a dashboard's query gives now, by the value of `label`."""
+        results = self.ask("query", query=query.replace("$__rate_interval", "5m"))["result"]
+        found = {each["metric"].get(label): float(each["value"][1]) for each in results}
+        return {key: value for key, value in found.items() if not math.isnan(value)}
+
+
+def scrape_config(shipped, operators):
+    """What the Prometheus Operator makes of the ServiceMonitor, with these processes as pods."""
+    monitor, service = shipped["ServiceMonitor"]["spec"], shipped["Service"]["metadata"]
+    [endpoint] = monitor["endpoints"]
+    return {
+        "job_name": service["labels"][monitor["jobLabel"]],
+        "metrics_path": endpoint["path"],
+        "honor_labels": endpoint["honorLabels"],
+        "static_configs": [
+            {
+                "targets": [operator.metrics_url.removeprefix("http://")],
+                "labels": {"namespace": service["namespace"], "pod": f"replica-{number}"},
+            }
+            for number, operator in enumerate(operators)
+        ],
+    }
+
+
+@pytest.fixture
+def operators(ns, make_operator):
+    flags = ("--leader-elect", "--leader-election-id", ns.name)
+    flags += ("--leader-election-namespace", "foo-system")
+    return [make_operator(*flags).start(wait=False) for _ in range(2)]
+
+
+@pytest.fixture
+def prometheus(tmp_path, shipped, operators):
+    server = Prometheus(tmp_path, shipped, operators)
+    server.spawn()
+    yield server
+    server.kill()
+    server.port.release()
+
+
+def test_the_dashboard_the_alerts_and_the_docs_match_what_prometheus_scrapes(
+    ns, shipped, operators, prometheus
+):
+    # A rate needs a sample from before the event.
+    eventually(lambda: prometheus.values("sum(up)"), equals={None: 2}, timeout=120)
+    ns.secret("db", PASSWORD="one")
+    for name in ("first", "second"):
+        ns.foo(name, "db")
+    ns.foo("other", replicas=2)
+    ns.foo("invalid", template={"spec": {"containers": []}})
+    for name in ("first", "second"):
+        ns.wait_for_good(name)
+    ns.secret("db", PASSWORD="wrong")
+    ns.settings(flapLimit="many")
+    ns.wait_for("first", "ConfigRolledBack")
+    ns.wait_for("second", "HeldBack")
+
+    [dashboard] = map(json.loads, shipped["ConfigMap"]["data"].values())
+    queries = {p["title"]: [target["expr"] for target in p["targets"]] for p in dashboard["panels"]}
+    for title, panel_queries in queries.items():
+        for query in panel_queries:
+            eventually(lambda query=query: prometheus.values(query), f"{title} has data: {query}")
+
+    def shows(title, expected, label=None):
+        eventually(lambda: prometheus.values(queries[title][0], label), title, equals=expected)
+
+    # Both replicas report the Foos and pods, yet each counts once.
+    shows("Leaders", {None: 1})
+    shows("Foos", {None: 4})
+    shows("Foos not Ready", {None: 3})
+    shows("Bad settings", {None: 1})
+    shows("Foos that are not Ready", {"first": 1, "second": 1, "invalid": 1}, "name")
+    eventually(lambda: prometheus.values(queries["Pods by phase"][0], "phase")["Running"], equals=4)
+
+    def summaries():
+        return sorted(each["annotations"]["summary"] for each in prometheus.ask("alerts")["alerts"])
+
+    # Pending alerts count: test_monitoring_alerts.py covers how long each waits.
+    expected = [
+        f"A config change failed on Foo {ns.name}/first and was taken back.",
+        f"A config change is held back from Foo {ns.name}/second.",
+        f"Foo {ns.name}/invalid is stalled with InvalidSpec.",
+        "The Foo operator's setting flapLimit is invalid or unknown.",
+    ]
+    eventually(lambda: [text for text in summaries() if text in expected], equals=expected)
+    assert not any("leads" in text for text in summaries())
+    for group in shipped["PrometheusRule"]["spec"]["groups"]:
+        for rule in group["rules"]:
+            for selector in re.findall(r"\w+\{.*?\}", rule["expr"]):
+                assert prometheus.values(selector), f"{rule['alert']} reads nothing: {selector}"
+
+    assert documented_series() == exported_series(operators[0])
+
+
+def documented_series():
+    return set(re.findall(r"^\| `(\w+)` \|", (REPOSITORY / "docs/monitoring.md").read_text(), re.M))
+
+
+def exported_series(operator):
+    return {
+        family.name + ("_total" if family.type == "counter" else "")
+        for family in text_string_to_metric_families(operator.metrics_text())
+        if not family.name.startswith(("process_", "python_"))
+    }
+
+
+def test_the_service_monitor_selects_the_metrics_service(shipped):
+    monitor, service = shipped["ServiceMonitor"], shipped["Service"]
+
+    assert monitor["metadata"]["namespace"] == service["metadata"]["namespace"]
+    assert (
+        monitor["spec"]["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    )
+    assert monitor["spec"]["endpoints"][0]["port"] in [p["name"] for p in service["spec"]["ports"]]
+
+
+def test_the_network_policy_is_valid_and_limits_only_the_metrics_port(cluster, shipped):
+    policy = cluster.api.create(shipped["NetworkPolicy"], dryRun="All", fieldValidation="Strict")
+
+    pod = shipped["Deployment"]["spec"]["template"]
+    assert policy["spec"]["podSelector"]["matchLabels"].items() <= pod["metadata"]["labels"].items()
+    limited = {
+        p["port"]: "from" in rule for rule in policy["spec"]["ingress"] for p in rule["ports"]
+    }
+    ports = [port["name"] for port in pod["spec"]["containers"][0]["ports"]]
+    assert limited == {name: name == "metrics" for name in ports}
