@@ -1,0 +1,40 @@
+"""Compact, stable forms of JSON and of time."""
+
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+
+Json = dict[str, Any]
+
+
+def pack(value: object) -> str:
+    """A tenth of the memory of the same dicts, and immutable."""
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+
+
+def unpack(packed: str) -> Json:
+    value: Json = orjson.loads(packed)
+    return value
+
+
+def digest(*parts: object) -> str:
+    """Ends up in pod templates: any change to it would restart every application."""
+    return blake2b(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS), digest_size=8).hexdigest()
+
+
+def without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [without_nulls(item) for item in value]
+    return value
+
+
+def parse_time(text: str | None) -> float:
+    return datetime.fromisoformat(text).timestamp() if text else 0.0
+
+
+def format_time(seconds: float) -> str:
+    return datetime.fromtimestamp(int(seconds), UTC).isoformat().replace("+00:00", "Z")

@@ -1,0 +1,105 @@
+"""A pod, trimmed to what tells whether it works."""
+
+import sys
+from dataclasses import dataclass
+
+from foo_operator.domain import names
+from foo_operator.domain.encoding import Json, parse_time
+from foo_operator.domain.foo import condition
+
+PHASES = ("Pending", "Running", "Succeeded", "Failed", "Unknown")
+
+# Reasons for waiting that say nothing against the container's image or set-up.
+_ORDINARY_WAITS = ("CrashLoopBackOff", "PodInitializing", "ContainerCreating", "RunContainerError")
+
+
+@dataclass(frozen=True, slots=True)
+class Pod:
+    namespace: str
+    name: str
+    version: int
+    claimant: str | None
+    phase: str
+    stamp: str | None
+    revision: int
+    terminating: bool
+    ready: bool
+    has_run: bool
+    """Its containers got to run, and so to read their configuration."""
+    since: float
+    """When it became ready, began to run unready, or was created, whichever applies."""
+    restarts: int
+    crashed: bool
+    """A container is down after an exit."""
+    detail: str
+    """Never a container's own termination message, which may quote a Secret."""
+
+    @property
+    def finished(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")
+
+
+def parse_pod(body: Json) -> Pod:
+    metadata, status = body["metadata"], body.get("status") or {}
+    annotations = metadata.get("annotations") or {}
+    containers = [*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())]
+    readiness = condition(status, "Ready")
+    ready = readiness.get("status") == "True"
+    waits = [_state(container, "waiting").get("reason") for container in containers]
+    blocked = next((wait for wait in waits if wait and wait not in _ORDINARY_WAITS), None)
+    worst: Json = max(containers, key=_restarts, default={})
+    running = [container for container in containers if "running" in container.get("state", {})]
+    has_run = ready or (not blocked and bool(running or _restarts(worst)))
+    since = parse_time(metadata["creationTimestamp"])
+    if has_run:
+        since = parse_time(readiness.get("lastTransitionTime")) or since
+    if has_run and not ready:  # Time spent pulling the image is not time spent unready.
+        starts = (_state(c, "running").get("startedAt") for c in running if not _restarts(c))
+        since = max([since, *map(parse_time, starts)])
+    revision = annotations.get(names.REVISION, "")
+    label = (metadata.get("labels") or {}).get(names.FOO_LABEL)
+    return Pod(
+        namespace=sys.intern(metadata["namespace"]),
+        name=metadata["name"],
+        version=int(metadata["resourceVersion"]),
+        claimant=label and sys.intern(label),
+        phase=sys.intern(status.get("phase", "Pending")),
+        stamp=(stamp := annotations.get(names.POD_STAMP)) and sys.intern(stamp),
+        revision=int(revision) if revision.isdecimal() and len(revision) < 19 else 0,
+        terminating="deletionTimestamp" in metadata,
+        ready=ready,
+        has_run=has_run,
+        since=since,
+        restarts=_restarts(worst),
+        crashed=any(map(_has_crashed, containers)),
+        detail=blocked or _last_exit(worst) or _unscheduled(status),
+    )
+
+
+def _restarts(container: Json) -> int:
+    return int(container.get("restartCount", 0))
+
+
+def _state(container: Json, name: str, when: str = "state") -> Json:
+    return (container.get(when) or {}).get(name) or {}
+
+
+def _has_crashed(container: Json) -> bool:
+    waiting = _state(container, "waiting").get("reason")
+    return waiting == "CrashLoopBackOff" or bool(_state(container, "terminated").get("exitCode"))
+
+
+def _last_exit(container: Json) -> str:
+    if not _restarts(container):
+        return ""
+    ended = _state(container, "terminated") or _state(container, "terminated", "lastState")
+    killed = ", OOMKilled" if ended.get("reason") == "OOMKilled" else ""
+    code = f", exit code {ended['exitCode']}" if "exitCode" in ended else ""
+    return f"container {container['name']}{code}{killed}"
+
+
+def _unscheduled(status: Json) -> str:
+    scheduled = condition(status, "PodScheduled")
+    if scheduled.get("status") != "False":
+        return ""
+    return f"{scheduled.get('reason', 'Unschedulable')}: {scheduled.get('message', '')}"[:300]
