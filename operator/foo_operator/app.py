@@ -1,0 +1,189 @@
+"""Starts the parts, keeps them running, and stops them in order."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack
+from importlib.metadata import version
+from typing import Any
+
+from aiohttp import web
+from prometheus_client import REGISTRY
+
+from foo_operator import logs, metrics
+from foo_operator.controller import connection
+from foo_operator.controller.controller import Controller
+from foo_operator.controller.feed import Feed
+from foo_operator.domain.names import FIELD_MANAGER, FOO_LABEL
+from foo_operator.handlers import Watcher, Watches
+from foo_operator.kube.client import Client
+from foo_operator.kube.credentials import Credentials, pod_namespace
+from foo_operator.kube.errors import CredentialsError
+from foo_operator.kube.resources import PODS, SECRETS, WATCHED
+from foo_operator.options import Options
+from foo_operator.runtime.leader import Election
+from foo_operator.runtime.queue import backoff
+from foo_operator.runtime.vitals import Vitals
+from foo_operator.web.probes import metrics_routes, probe_routes
+from foo_operator.web.serving import Address, BindError, binding, serve
+from foo_operator.web.stream import StreamServer
+from foo_operator.web.stream_tls import StreamTlsError, stream_tls
+
+log = logging.getLogger(__name__)
+
+DRAIN_SECONDS = 5
+"""Leaves time to release the Lease within the 10 s of grace."""
+
+
+def run(options: Options) -> int:
+    logs.configure(options.log_format)
+    gc.freeze()  # What the imports made never becomes garbage, so spare the collector the visits.
+    loop_factory = None
+    if sys.platform != "win32":
+        import uvloop
+
+        loop_factory = uvloop.new_event_loop
+    try:
+        with asyncio.Runner(loop_factory=loop_factory) as runner:
+            runner.run(App(options).run())
+    except (CredentialsError, BindError, StreamTlsError) as error:
+        log.error("%s", error)
+        return 1
+    return 0
+
+
+class App:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._vitals = Vitals()
+        self._stopping = asyncio.Event()
+        self._tasks: list[asyncio.Task[None]] = []
+        self._vitals.check_liveness_with(self._dead_task)
+
+    async def run(self) -> None:
+        options, vitals = self._options, self._vitals
+        credentials = await Credentials.load(options.kubeconfig)
+        self._handle_signals()
+        log.info("foo-operator %s starts against %s", version("foo-operator"), credentials.server)
+        middlewares = (connection.count_request, connection.report_denials(vitals))
+
+        async with AsyncExitStack() as stack:
+            # A client of its own, so that the Lease never queues behind a 429 for other work.
+            aside = Client(credentials, FIELD_MANAGER, middlewares=middlewares)
+            await stack.enter_async_context(aside)
+            election = None
+            if options.leader_elect:
+                namespace = options.leader_election_namespace or pod_namespace() or "foo-system"
+                election = Election(aside, namespace, options.leader_election_id)
+            fence = election.check if election else lambda: None
+            client = Client(credentials, FIELD_MANAGER, middlewares=middlewares, before_write=fence)
+            await stack.enter_async_context(client)
+
+            controller = Controller(client, options.config_secret, options.resync_seconds)
+            view = controller.view
+            vitals.check_liveness_with(controller.stuck_worker)
+            REGISTRY.register(metrics.Census(view.foos.items.values, view.pods.items.values))
+            leader = metrics.LEADER.labels(options.leader_election_id)
+            leader.set_function(lambda: election.leads if election else 1)
+
+            groups = _watches(options)
+            scopes = [scope for group in groups for scope in group.scopes]
+            feed = Feed(view, vitals, credentials.server, scopes)
+            watcher = Watcher(credentials, feed, [connection.count_request], self._handle_signals)
+            await self._serve(stack, credentials)
+
+            for group in groups:
+                self._start("watch", self._keep_watching(watcher, group, aside))
+            self._start("ping", connection.ping(aside, vitals))
+            self._start("resync", controller.resync())
+            self._start("reconcile", _work(controller, feed, election))
+
+            await self._stopping.wait()
+            await controller.drain(DRAIN_SECONDS)
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.wait(self._tasks, timeout=1)
+            if election:
+                await election.release()
+        log.info("Stopped")
+
+    async def _serve(self, stack: AsyncExitStack, credentials: Credentials) -> None:
+        options = self._options
+        apps: dict[Address, tuple[str, web.Application]] = {}
+        for flag, address, routes in (
+            ("health-probe", options.health_probe_bind_address, probe_routes(self._vitals)),
+            ("metrics", options.metrics_bind_address, metrics_routes()),
+        ):
+            if address:
+                apps.setdefault(address, (flag, web.Application()))[1].add_routes(routes)
+        for address, (flag, app) in apps.items():
+            with binding(address, f"--{flag}-bind-address"):
+                await stack.enter_async_context(serve(app, address))
+        if address := options.stream_bind_address:
+            host = address.host or None
+            tls = stream_tls(host, options.stream_tls_cert_file, options.stream_tls_key_file)
+            with binding(address, "--stream-bind-address"):
+                await stack.enter_async_context(StreamServer(credentials, host, address.port, tls))
+
+    async def _keep_watching(self, watcher: Watcher, watches: Watches, client: Client) -> None:
+        failures = 0
+        while True:
+            await connection.wait_for_crd(client, self._vitals)
+            started = time.monotonic()
+            cause = await watcher.run(watches)
+            self._vitals.report("watching", f"the watches are starting over after {cause!r:.300}")
+            failures = failures + 1 if time.monotonic() < started + 60 else 0
+            await asyncio.sleep(backoff(min(failures, 4)))
+            self._vitals.clear("watching")
+
+    def _start(self, name: str, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work, name=name)
+        task.add_done_callback(_log_crash)
+        self._tasks.append(task)
+
+    def _dead_task(self) -> str | None:
+        dead = [task.get_name() for task in self._tasks if task.done()]
+        return f"the {dead[0]} task has died" if dead and not self._stopping.is_set() else None
+
+    def _handle_signals(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
+
+    def _on_signal(self, number: signal.Signals) -> None:
+        if self._stopping.is_set():
+            log.warning("A second signal: exiting at once")
+            os._exit(1)
+        log.info("%s: finishing the writes under way", number.name)
+        self._stopping.set()
+
+
+async def _work(controller: Controller, feed: Feed, election: Election | None) -> None:
+    await feed.wait_until_listed()
+    if election is None:
+        await controller.work()
+        return
+    while True:
+        await election.acquire()
+        async with asyncio.TaskGroup() as term:
+            work = term.create_task(controller.work())
+            await election.hold()
+            work.cancel()
+
+
+def _watches(options: Options) -> list[Watches]:
+    namespaces, settings = options.watch_namespace, options.config_secret
+    groups = [Watches(WATCHED, namespaces, label_selectors={PODS: FOO_LABEL})]
+    if namespaces and settings.namespace not in namespaces:
+        by_name = {SECRETS: f"metadata.name={settings.name}"}
+        groups.append(Watches([SECRETS], [settings.namespace], field_selectors=by_name))
+    return groups
+
+
+def _log_crash(task: asyncio.Task[None]) -> None:
+    if not task.cancelled() and (error := task.exception()):
+        log.error("The %s task has died", task.get_name(), exc_info=error)

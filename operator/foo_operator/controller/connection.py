@@ -1,0 +1,81 @@
+"""Learns from the operator's requests whether it can do its work."""
+
+import asyncio
+import re
+
+import aiohttp
+
+from foo_operator import metrics
+from foo_operator.kube.client import Client, unreachable
+from foo_operator.kube.errors import ApiError, KubeError
+from foo_operator.kube.resources import FOOS
+from foo_operator.runtime.queue import LONGEST_BACKOFF_SECONDS
+from foo_operator.runtime.vitals import Vitals
+
+PING_SECONDS = 5
+DENIAL_SECONDS = LONGEST_BACKOFF_SECONDS * 1.5
+"""A denied request that is still needed comes again within this time."""
+
+_RESOURCE_PATH = re.compile(r"/namespaces/[^/]+/[^/]+")
+
+
+async def count_request(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    code = "<error>"
+    try:
+        response = await send(request)
+        code = str(response.status)
+        return response
+    finally:
+        metrics.REQUESTS.labels(code, request.method, request.url.host_port_subcomponent).inc()
+
+
+def report_denials(vitals: Vitals) -> aiohttp.ClientMiddlewareType:
+    async def middleware(
+        request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        response = await send(request)
+        if found := _RESOURCE_PATH.search(request.url.path):
+            topic = (request.method, found[0])
+            if response.status < 300:
+                vitals.clear(topic)
+            elif (error := ApiError(response.status, await response.read())).lacks_permission:
+                vitals.report(topic, f"a permission is lacking: {error}", DENIAL_SECONDS)
+        return response
+
+    return middleware
+
+
+async def ping(client: Client, vitals: Vitals) -> None:
+    """An open watch cannot tell a quiet cluster from a cut cable."""
+    while True:
+        await asyncio.sleep(PING_SECONDS if not vitals.unready() else 1)
+        await _ask(client, vitals, "ping", "/version")
+
+
+async def wait_for_crd(client: Client, vitals: Vitals) -> None:
+    """kopf never watches a resource that was missing when it started."""
+    while not await _ask(client, vitals, "crd", f"/apis/{FOOS.api_version}"):
+        await asyncio.sleep(1)
+
+
+async def _ask(client: Client, vitals: Vitals, topic: str, path: str) -> bool:
+    try:
+        async with asyncio.timeout(PING_SECONDS):
+            reply = await client.request("GET", path)
+        served = {resource["name"] for resource in reply.get("resources", ())}
+        if topic == "crd" and FOOS.plural not in served:
+            raise ApiError(404, b"")
+    except TimeoutError as error:
+        vitals.report(topic, str(unreachable(client.server, error)))
+    except ApiError as error:
+        missing = f"the CRD {FOOS.plural}.{FOOS.group} is missing; run: kubectl apply -f crds/"
+        refused = f"the API server {client.server} answers {error.code}: {error}"
+        vitals.report(topic, missing if error.code == 404 and topic == "crd" else refused)
+    except KubeError as error:
+        vitals.report(topic, str(error))
+    else:
+        vitals.clear(topic)
+        return True
+    return False

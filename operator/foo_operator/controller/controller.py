@@ -1,0 +1,126 @@
+"""Wires the cache, the queue and the reconciler, and runs the workers."""
+
+import asyncio
+import contextlib
+import logging
+import time
+
+from foo_operator import metrics
+from foo_operator.controller.events import Events
+from foo_operator.controller.reconcile import Reconciler, Result
+from foo_operator.controller.settings import SettingsSource
+from foo_operator.controller.triggers import Triggers
+from foo_operator.controller.view import View
+from foo_operator.domain.names import Key
+from foo_operator.kube.client import Client
+from foo_operator.kube.errors import ApiError, KubeError
+from foo_operator.runtime.queue import WorkQueue
+
+log = logging.getLogger(__name__)
+
+WORKERS = 16
+RECONCILE_SECONDS = 240
+STUCK_SECONDS = 300
+
+
+class Controller:
+    def __init__(self, client: Client, settings_secret: Key, resync_seconds: float) -> None:
+        self.view = View(settings_secret)
+        self._resync_seconds = resync_seconds
+        self._queue: WorkQueue[Key] = WorkQueue(metrics.QUEUE_ADDS.inc)
+        self._events = Events(client, is_busy=lambda: len(self._queue) > 0)
+        self._settings = SettingsSource(self._events)
+        self._reconciler = Reconciler(client, self.view, self._settings, self._events)
+        self._triggers = Triggers(self.view, self._queue, self._reconciler.peers, self._settings)
+        self.view.listener = self._triggers.on_change
+        self._draining = False
+        self._working = False
+
+        metrics.MAX_WORKERS.set(WORKERS)
+        metrics.ACTIVE_WORKERS.set_function(lambda: len(self._queue.active))
+        # A standby queues every Foo and works on none, which is no backlog.
+        metrics.QUEUE_DEPTH.set_function(lambda: len(self._queue) if self._working else 0)
+        metrics.QUEUE_UNFINISHED.set_function(lambda: sum(self._ages()))
+        metrics.QUEUE_LONGEST.set_function(lambda: max(self._ages(), default=0))
+
+    async def work(self) -> None:
+        """Reconciles until cancelled. May be called again, for the next term as leader."""
+        self._working = True
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._events.run())
+                for _ in range(WORKERS):
+                    tasks.create_task(self._serve_queue())
+        finally:
+            self._working = False
+
+    async def resync(self) -> None:
+        while True:
+            await asyncio.sleep(self._resync_seconds)
+            self._triggers.resync()
+
+    async def drain(self, seconds: float) -> None:
+        """Starts no more reconciles, and gives those under way time to end."""
+        self._draining = True
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while self._queue.active:
+                    await asyncio.sleep(0.02)
+                if self._working:
+                    await asyncio.wait_for(self._events.flush(), 0.5)
+
+    def stuck_worker(self) -> str | None:
+        age = max(self._ages(), default=0)
+        return f"a reconcile has been stuck for {age:.0f} s" if age > STUCK_SECONDS else None
+
+    def _ages(self) -> list[float]:
+        return [time.monotonic() - since for since in self._queue.active.values()]
+
+    async def _serve_queue(self) -> None:
+        queue = self._queue
+        while True:
+            key, waited = await queue.get()
+            if self._draining:
+                queue.succeed(key)
+                return
+            metrics.QUEUE_WAIT.observe(waited)
+            result = Result(failed=True)  # Stands if the Lease is lost meanwhile.
+            try:
+                result = await self._reconcile(key)
+            finally:
+                self._finish(key, result)
+            for peer in self._reconciler.peers.concerned(
+                self._settings.current.max_concurrent_rollouts
+            ):
+                queue.add(peer)
+            await asyncio.sleep(0)  # A reconcile with nothing to write never yields by itself.
+
+    async def _reconcile(self, key: Key) -> Result:
+        if result := self._reconciler.result_at_rest(key):
+            return result
+        try:
+            async with asyncio.timeout(RECONCILE_SECONDS):
+                return await self._reconciler.reconcile(key)
+        except (KubeError, TimeoutError) as error:
+            if isinstance(error, ApiError) and error.namespace_is_terminating:
+                return Result()
+            log.warning("Foo %s will be retried: %s", key, str(error) or "timed out")
+        except Exception:
+            log.exception("Foo %s will be retried after an internal error", key)
+        return Result(failed=True)
+
+    def _finish(self, key: Key, result: Result) -> None:
+        took = time.monotonic() - self._queue.active[key]
+        metrics.RECONCILE_TIME.observe(took)
+        metrics.QUEUE_WORK.observe(took)
+        if result.failed:
+            metrics.RECONCILES["error"].inc()
+            metrics.RECONCILE_ERRORS.inc()
+            metrics.QUEUE_RETRIES.inc()
+            self._queue.fail(key)
+        elif result.wake_at is None:
+            metrics.RECONCILES["success"].inc()
+            self._queue.succeed(key)
+        else:
+            metrics.RECONCILES["requeue_after"].inc()
+            self._queue.succeed(key, again_in=max(result.wake_at - time.time(), 0) + 0.005)
