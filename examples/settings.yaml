@@ -1,0 +1,13 @@
+# The operator's settings, each at its default. All are optional, and a change needs no restart.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: config
+  namespace: foo-system
+stringData:
+  defaultImage: nginx:latest    # for Foos that have no template
+  paused: "false"               # "true" starts no config rollout; rollbacks and Foo edits go on
+  maxConcurrentRollouts: "10"
+  settleSeconds: "2"            # how long sources must be quiet before a change starts
+  flapLimit: "10"               # config rollouts of one Foo in 10 minutes
+  logLevel: info

@@ -1,0 +1,79 @@
+"""`make playground`: the demo's cluster and operator, kept running until Ctrl-C."""
+
+import fcntl
+import shlex
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hack.cluster import REPOSITORY, Cluster, ClusterError, OperatorProcess, kubernetes_program
+from hack.demo_terminal import heading, run, running_operator
+
+ENV_FILE = REPOSITORY / ".playground" / "env"
+
+INSTRUCTIONS = """
+In another terminal, in this directory:
+
+  . .playground/env      # points that shell, and only that one, at this cluster
+  kubectl apply -f examples/shared-secret.yaml
+  kubectl wait --for=condition=Ready foos --all
+  kubectl patch secret database -p '{{"stringData":{{"PASSWORD":"wrong-password"}}}}'
+  kubectl get foos --watch
+
+  probes   {operator.health_url}/readyz
+  metrics  {operator.metrics_url}/metrics
+  stream   {operator.stream_url}/v1/watch?kind=foos   (the bearer token is $PLAYGROUND_TOKEN)
+
+Ctrl-C here removes the cluster. The operator's log follows.
+"""
+
+
+def main() -> None:
+    with sole_playground(), running_operator(stream=True) as operator:
+        write_env_file(operator.cluster)
+        with suppress(KeyboardInterrupt):
+            heading("The playground is ready")
+            print(INSTRUCTIONS.format(operator=operator), flush=True)
+            follow_log(operator)
+    print("\nThe local cluster is gone.")
+
+
+@contextmanager
+def sole_playground() -> Iterator[None]:
+    ENV_FILE.parent.mkdir(mode=0o700, exist_ok=True)
+    with (ENV_FILE.parent / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ClusterError(
+                "a playground is already running in this checkout. Join it with: . .playground/env"
+            ) from None
+        try:
+            yield
+        finally:
+            ENV_FILE.unlink(missing_ok=True)
+
+
+def write_env_file(cluster: Cluster) -> None:
+    programs = f"{kubernetes_program('kubectl').parent}:{Path(sys.executable).parent}"
+    ENV_FILE.write_text(
+        f"export KUBECONFIG={shlex.quote(str(cluster.kubeconfig))}\n"
+        f"export KUBECACHEDIR={shlex.quote(str(cluster.directory / 'kubectl-cache'))}\n"
+        f"export PLAYGROUND_TOKEN={cluster.admin_token}\n"
+        f'export PATH={shlex.quote(programs)}:"$PATH"\n'
+    )
+
+
+def follow_log(operator: OperatorProcess) -> None:
+    with operator.log_path.open(errors="replace") as log:
+        while operator.running:
+            print(log.read(), end="", flush=True)
+            time.sleep(0.2)
+        print(log.read(), end="", flush=True)
+    raise ClusterError(f"the operator exited with code {operator.wait()}")
+
+
+if __name__ == "__main__":
+    run(main)
