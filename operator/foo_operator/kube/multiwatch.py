@@ -89,7 +89,8 @@ class Line(NamedTuple):
 
 
 def error_line(error: WatchError, cursor: Cursor | None) -> bytes:
-    return Line("ERROR", cursor).encode(code=error.code, message=str(error))
+    resumable = None if error.code in (400, 410) else cursor
+    return Line("ERROR", resumable).encode(code=error.code, message=str(error))
 
 
 class MultiWatch:

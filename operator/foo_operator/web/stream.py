@@ -188,11 +188,10 @@ class _Reply:
                 self.response.headers["WWW-Authenticate"] = "Bearer"
             if error.code in (429, 503):
                 self.response.headers["Retry-After"] = "5"
-        resumable = None if error.code in (400, 410) else self.cursor
         with suppress(TimeoutError, ConnectionError):
             async with asyncio.timeout(FAREWELL_SECONDS):
                 await self.response.prepare(self._request)
-                await self.response.write_eof(error_line(error, resumable))
+                await self.response.write_eof(error_line(error, self.cursor))
             return
         self.drop()
 

@@ -1,0 +1,151 @@
+"""`kubectl foo adopt`: prints the Foo for a Deployment, and the steps to hand it over."""
+
+import copy
+from collections.abc import Iterator
+
+from foo_operator.domain import names
+from foo_operator.domain.encoding import digest, without_nulls
+from foo_operator.domain.foo import parse_foo
+from foo_operator.domain.objects import parse_applied
+from foo_operator.domain.sources import uses_of
+from foo_operator.kube.resources import DEPLOYMENTS, FOOS, Json
+from foo_operator.plugin.errors import PluginError
+from foo_operator.plugin.output import dump, note, say
+from foo_operator.plugin.session import Session
+
+# The API server fills these in again, so leaving them out restarts nothing.
+_POD_DEFAULTS = {
+    "dnsPolicy": "ClusterFirst",
+    "restartPolicy": "Always",
+    "schedulerName": "default-scheduler",
+    "securityContext": {},
+    "terminationGracePeriodSeconds": 30,
+}
+_CONTAINER_DEFAULTS = {
+    "resources": {},
+    "terminationMessagePath": "/dev/termination-log",
+    "terminationMessagePolicy": "File",
+}
+# In the Foo, the first would make the operator undo each `kubectl rollout restart`.
+_PASSING_ANNOTATIONS = ("kubectl.kubernetes.io/restartedAt", names.POD_STAMP, names.REVISION)
+# Each tool, the prefix of the labels and annotations that betray it, and what stops its pruning.
+_PRUNERS = (
+    ("Helm", "meta.helm.sh/", "helm.sh/resource-policy: keep"),
+    ("Flux", "kustomize.toolkit.fluxcd.io/", "kustomize.toolkit.fluxcd.io/prune: disabled"),
+    ("Argo CD", "argocd.argoproj.io/", "argocd.argoproj.io/sync-options: Prune=false,Delete=false"),
+)
+
+
+async def adopt(session: Session, name: str) -> None:
+    deployment = await session.require(DEPLOYMENTS, name)
+    found = parse_applied(DEPLOYMENTS.kind, deployment)
+    if found.controller:
+        raise PluginError(f"Deployment {name} is already controlled by {found.controller}")
+    if found.deleting:
+        raise PluginError(f"Deployment {name} is being deleted")
+    autoscalers = await session.autoscalers(DEPLOYMENTS.kind, name)
+    foo = foo_for(deployment, manage_replicas=autoscalers == [])
+    taken = await session.client.get(FOOS, session.namespace, foo["metadata"]["name"])
+    if taken and (other := parse_foo(taken)).spec.deployment_name != name:
+        raise PluginError(
+            f"Foo {other.name} already runs Deployment {other.spec.deployment_name}. To choose "
+            f"another name, label this one first: {_label_command(session, name, 'NAME')}"
+        )
+    tell = note if session.output == "json" else say  # JSON has no comments.
+    for line in (*_steps(session, deployment, foo), "", *_remarks(deployment, autoscalers)):
+        tell(f"# {line}".rstrip())
+    dump(foo, session.output)
+
+
+def foo_for(deployment: Json, *, manage_replicas: bool) -> Json:
+    metadata, spec = deployment["metadata"], deployment["spec"]
+    name = _foo_name(deployment)
+    described = {
+        "deploymentName": None if name == metadata["name"] else metadata["name"],
+        "replicas": spec["replicas"] if manage_replicas else None,
+        "rollout": {
+            "strategy": spec["strategy"],
+            "minReadySeconds": spec.get("minReadySeconds", 0),
+            "progressDeadlineSeconds": spec["progressDeadlineSeconds"],
+        },
+        "template": _template(spec["template"]),
+    }
+    return {
+        "apiVersion": FOOS.api_version,
+        "kind": FOOS.kind,
+        "metadata": {"name": name, "namespace": metadata["namespace"]},
+        "spec": without_nulls(described),
+    }
+
+
+def _foo_name(deployment: Json) -> str:
+    """A selector cannot change, so one left from an earlier Foo dictates the name."""
+    selected = deployment["spec"]["selector"].get("matchLabels", {}).get(names.FOO_LABEL)
+    labelled = deployment["metadata"].get("labels", {}).get(names.FOO_LABEL)
+    name: str = selected or labelled or deployment["metadata"]["name"]
+    return name if len(name) <= 63 else f"{name[:56].rstrip('.-')}-{digest(name)[:6]}"
+
+
+def _template(found: Json) -> Json:
+    spec = _without(copy.deepcopy(found["spec"]), _POD_DEFAULTS)
+    spec.pop("serviceAccount", None)  # A mirror of serviceAccountName.
+    for field in spec.keys() & {"initContainers", "containers"}:
+        spec[field] = [_without(container, _CONTAINER_DEFAULTS) for container in spec[field]]
+    metadata = found.get("metadata", {})
+    annotations = {
+        key: value
+        for key, value in metadata.get("annotations", {}).items()
+        if key not in _PASSING_ANNOTATIONS
+    }
+    kept = {"labels": metadata.get("labels"), "annotations": annotations or None}
+    return {"metadata": kept, "spec": spec}
+
+
+def _without(fields: Json, defaults: Json) -> Json:
+    return {name: value for name, value in fields.items() if (name, value) not in defaults.items()}
+
+
+def _steps(session: Session, deployment: Json, foo: Json) -> Iterator[str]:
+    name = deployment["metadata"]["name"]
+    marks = _marks(deployment)
+    yield f"Nothing has been changed. To hand Deployment {name} over to this Foo:"
+    yield ""
+    yield "1. If a tool deploys it, keep that from pruning it: add this annotation to the"
+    yield "   Deployment in your chart or repository, and deploy."
+    for tool, prefix, annotation in _PRUNERS:
+        in_use = any(mark.startswith(prefix) for mark in marks)
+        yield f"     {tool:<9}{annotation}{'   <- manages it now' * in_use}"
+    yield "2. Replace the Deployment there by this Foo and deploy, or `kubectl apply` the Foo."
+    yield "   It reports ErrResourceExists, and touches nothing, until the next step."
+    yield "3. Let the Foo adopt the Deployment:"
+    yield f"     {_label_command(session, name, foo['metadata']['name'])}"
+    yield f"     {session.command('status', foo['metadata']['name'], '--wait')}"
+
+
+def _remarks(deployment: Json, autoscalers: list[str] | None) -> Iterator[str]:
+    spec = deployment["spec"]
+    if uses := uses_of(spec["template"]["spec"]):
+        yield "The pods are replaced once, to move to snapshots of these sources:"
+        yield from (f"     {use.source}" for use in uses)
+        if spec["strategy"]["type"] == "Recreate":
+            yield "Under the strategy Recreate, that means downtime."
+    else:
+        yield "No pod restarts."
+    if autoscalers is None:
+        yield "`replicas` is left out, as you may not list autoscalers. The present count stays."
+    elif autoscalers:
+        yield f"`replicas` is left out, so that autoscaler {autoscalers[0]} keeps the count."
+    if spec.get("paused"):
+        yield "The Deployment is paused, and stays so until `kubectl rollout resume`."
+    if any("reloader.stakater.com/" in mark for mark in _marks(deployment)):
+        yield "Remove Reloader's annotations from it, or each change restarts the pods twice."
+    yield "Services and Ingresses stay yours, and keep selecting the pods."
+
+
+def _marks(deployment: Json) -> list[str]:
+    metadata = deployment["metadata"]
+    return [*metadata.get("labels", ()), *metadata.get("annotations", ())]
+
+
+def _label_command(session: Session, deployment: str, foo: str) -> str:
+    return f"kubectl label deployment {deployment} {names.FOO_LABEL}={foo} {session.flags}"

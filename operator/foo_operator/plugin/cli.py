@@ -1,0 +1,178 @@
+"""The command line of `kubectl foo`. Each command imports only what it needs, when it runs."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+from foo_operator.kube.slim import skip_package_initialisers
+from foo_operator.plugin.errors import PluginError
+from foo_operator.plugin.flags import Flags, duration, kubectl_flags, name_of
+
+if TYPE_CHECKING:
+    from foo_operator.plugin.session import Session
+
+INTERRUPTED = 130
+FOO = name_of("foo", "foos")
+timeout_flag = click.option(
+    "--timeout", type=duration, help="Give up waiting after this long, such as 5m."
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="foo-operator")
+@kubectl_flags
+def commands() -> None:
+    """See and steer Foos, with nothing but your own kubeconfig."""
+
+
+@commands.command()
+@click.argument("name", type=FOO, required=False)
+@click.option("--wait", is_flag=True, help="Exit 0 once rolled out, or 1 once stalled.")
+@timeout_flag
+@kubectl_flags
+def status(name: str | None, wait: bool, timeout: float | None) -> None:
+    """Show a Foo, its revisions and pods, or list all Foos.
+
+    With --wait, follow until every pod runs what the sources hold now, or the Foo stalls.
+    """
+    if timeout is not None and not wait:
+        raise click.UsageError("--timeout needs --wait")
+    from foo_operator.plugin.status import follow, show
+
+    if wait:
+        _run(lambda session: follow(session, name, timeout), across_namespaces=not name)
+    else:
+        _run(lambda session: show(session, name), across_namespaces=not name)
+
+
+@commands.command()
+@click.argument("name", type=FOO)
+@click.option("--to", type=click.IntRange(1), metavar="N", help="By default the one before this.")
+@kubectl_flags
+def rollback(name: str, to: int | None) -> None:
+    """Pin a Foo to an earlier revision of its sources."""
+    from foo_operator.plugin.steer import rollback
+
+    _run(lambda session: rollback(session, name, to))
+
+
+@commands.command()
+@click.argument("name", type=FOO)
+@kubectl_flags
+def promote(name: str) -> None:
+    """Clear the pin, and try what the sources hold now at once."""
+    from foo_operator.plugin.steer import promote
+
+    _run(lambda session: promote(session, name))
+
+
+@commands.command()
+@click.argument("name", type=FOO)
+@kubectl_flags
+def suspend(name: str) -> None:
+    """Stop the operator from changing anything of a Foo."""
+    from foo_operator.plugin.steer import set_suspended
+
+    _run(lambda session: set_suspended(session, name, True))
+
+
+@commands.command()
+@click.argument("name", type=FOO)
+@kubectl_flags
+def resume(name: str) -> None:
+    """Let the operator act on a suspended Foo again."""
+    from foo_operator.plugin.steer import set_suspended
+
+    _run(lambda session: set_suspended(session, name, False))
+
+
+@commands.command()
+@click.argument("deployment", type=name_of("deploy", "deployment", "deployments"))
+@kubectl_flags
+def adopt(deployment: str) -> None:
+    """Print the Foo that takes over a Deployment, and the steps. Changes nothing."""
+    from foo_operator.plugin.adopt import adopt
+
+    _run(lambda session: adopt(session, deployment))
+
+
+@commands.command()
+@click.argument("name", type=FOO)
+@click.option("--force", is_flag=True, help="Go on though the sources hold unproven content.")
+@timeout_flag
+@kubectl_flags
+def release(name: str, force: bool, timeout: float | None) -> None:
+    """Turn a Foo back into plain objects, with no downtime.
+
+    It is safe to interrupt this and run it again.
+    """
+    from foo_operator.plugin.release import release
+
+    _run(lambda session: release(session, name, force, timeout))
+
+
+@commands.command()
+@click.argument("kinds", metavar="KIND...", nargs=-1, required=True)
+@click.option("-l", "--selector", default="", help="Label selector.")
+@click.option("--field-selector", default="", help="Field selector.")
+@click.option("--cursor", help="Resume after the line of `-o json` that carried it.")
+@kubectl_flags
+def watch(kinds: tuple[str, ...], selector: str, field_selector: str, cursor: str | None) -> None:
+    """Follow the changes of several kinds at once."""
+    from foo_operator.plugin.watch import watch
+
+    _run(
+        lambda session: watch(session, kinds, selector, field_selector, cursor),
+        across_namespaces=True,
+    )
+
+
+def _run(command: Callable[["Session"], Awaitable[None]], across_namespaces: bool = False) -> None:
+    import asyncio
+
+    from foo_operator.plugin.session import connect
+
+    flags = click.get_current_context().ensure_object(Flags)
+    if flags.all_namespaces and not across_namespaces:
+        raise click.UsageError("a name needs one namespace: use -n instead of -A")
+
+    async def connected() -> None:
+        async with connect(flags) as session:
+            await command(session)
+
+    asyncio.run(connected())
+
+
+def main() -> NoReturn:
+    skip_package_initialisers()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # kubectl also takes `-n=shop`, of which click would make the namespace "=shop".
+    arguments = [re.sub("^(-[nol])=(?=.)", r"\1", argument) for argument in sys.argv[1:]]
+    try:
+        sys.exit(commands.main(arguments, "kubectl foo", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(INTERRUPTED)
+    except Exception as error:
+        _fail(error)
+
+
+def _fail(error: Exception) -> NoReturn:
+    from foo_operator.kube.errors import KubeError
+    from foo_operator.plugin.output import note
+
+    if os.environ.get("KUBECTL_FOO_DEBUG"):
+        raise error
+    if isinstance(error, PluginError | KubeError | OSError):
+        note(f"error: {error}")
+    else:  # Its text could quote an object, and so a Secret.
+        note(f"error: unexpected {type(error).__name__}; KUBECTL_FOO_DEBUG=1 shows where")
+    sys.exit(1)

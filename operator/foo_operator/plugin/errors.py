@@ -1,0 +1,5 @@
+"""How a command fails."""
+
+
+class PluginError(Exception):
+    """Its text names the cause and is fit to show to a user."""

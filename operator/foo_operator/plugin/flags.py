@@ -1,0 +1,66 @@
+"""kubectl's own flags, and the types of arguments."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., object])
+
+
+@dataclass
+class Flags:
+    namespace: str | None = None
+    all_namespaces: bool = False
+    context: str | None = None
+    kubeconfig: str | None = None
+    output: str | None = None
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch("[a-z0-9][-a-z0-9.]{0,252}", text):
+        raise click.BadParameter(f"{text!r} is not a valid name")
+    return text
+
+
+def name_of(*kinds: str) -> Callable[[str], str]:
+    """Also takes `KIND/NAME`, as `kubectl get -o name` prints it."""
+
+    def convert(text: str) -> str:
+        kind, slash, name = text.partition("/")
+        return _name(name if slash and kind.lower().partition(".")[0] in kinds else text)
+
+    return convert
+
+
+def duration(text: str) -> float | None:
+    """Seconds. As in kubectl, 0 means no limit."""
+    number = r"(\d+(?:\.\d+)?)"
+    found = re.fullmatch(f"(?:{number}h)?(?:{number}m)?(?:{number}s?)?", text)
+    if not text or not found:
+        raise click.BadParameter(f"{text!r} is not a duration such as 90s, 5m or 1h30m")
+    hours, minutes, seconds = map(float, found.groups("0"))
+    return hours * 3600 + minutes * 60 + seconds or None
+
+
+def kubectl_flags(command: Command) -> Command:
+    """For the group and for each command, so that they work on either side of its name."""
+
+    def keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
+        if value:
+            setattr(context.ensure_object(Flags), str(parameter.name), value)
+
+    def flag(*names: str, **options: object) -> Callable[[Command], Command]:
+        return click.option(*names, cls=None, callback=keep, expose_value=False, **options)
+
+    for add in (
+        flag("--kubeconfig", metavar="FILE", help="The kubeconfig to use."),
+        flag("--context", metavar="NAME", help="The kubeconfig's context to use."),
+        flag("-o", "--output", type=click.Choice(["json", "yaml"]), help="Print for programs."),
+        flag("-A", "--all-namespaces", is_flag=True, help="For `status` and `watch`."),
+        flag("-n", "--namespace", type=_name, metavar="NAME", help="By default the context's."),
+    ):
+        command = add(command)
+    return command

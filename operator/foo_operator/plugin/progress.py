@@ -1,0 +1,59 @@
+"""Tells on standard error how a wait is going, and sets its pace."""
+
+import asyncio
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
+
+from foo_operator.plugin.errors import PluginError
+from foo_operator.plugin.output import printable
+
+FIRST_PAUSE_SECONDS = 0.25
+LONGEST_PAUSE_SECONDS = 2
+
+
+class Progress:
+    """One line for each piece of news. A terminal also gets a spinner below them."""
+
+    def __init__(self, console: Console, spinner: Status, timeout: float | None) -> None:
+        self._console = console
+        self._spinner = spinner
+        self._timeout = timeout
+        self._started = time.monotonic()
+        self._told: dict[str, str] = {}
+        self._pause = FIRST_PAUSE_SECONDS
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    def tell(self, subject: str, news: str) -> None:
+        if self._told.get(subject) != news:
+            self._told[subject] = news
+            self._pause = FIRST_PAUSE_SECONDS
+            self._console.print(Text(printable(f"{subject}: {news}")), soft_wrap=True)
+
+    async def pause(self) -> None:
+        left = self._timeout - self.elapsed if self._timeout else float("inf")
+        if left <= 0:
+            raise PluginError(f"timed out after {self._timeout:g}s")
+        self._spinner.update(Text(f"waiting, {self.elapsed:.0f}s so far", "dim"))
+        if sys.stderr.isatty():
+            self._spinner.start()
+        await asyncio.sleep(min(self._pause, left))
+        self._pause = min(self._pause * 1.3, LONGEST_PAUSE_SECONDS)
+
+
+@contextmanager
+def progress(timeout: float | None) -> Iterator[Progress]:
+    console = Console(stderr=True)
+    spinner = console.status("")
+    try:
+        yield Progress(console, spinner, timeout)
+    finally:
+        spinner.stop()

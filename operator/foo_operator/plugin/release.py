@@ -1,0 +1,183 @@
+"""`kubectl foo release`: hands an application back as plain objects.
+
+Each round reads the cluster and takes the first step that is still open, so an interrupted run
+needs no memory. The Foo goes last, and with it the snapshots, which it still owns.
+"""
+
+import time
+
+from foo_operator.domain.encoding import unpack
+from foo_operator.domain.foo import Foo
+from foo_operator.domain.health import health_of
+from foo_operator.domain.objects import parse_applied
+from foo_operator.kube.errors import ApiError
+from foo_operator.kube.resources import DEPLOYMENTS, FOOS, INGRESSES, PODS, SERVICES, Json, Resource
+from foo_operator.plugin import handback
+from foo_operator.plugin.errors import PluginError
+from foo_operator.plugin.output import dump, note, say, warn
+from foo_operator.plugin.progress import Progress, progress
+from foo_operator.plugin.session import Session
+from foo_operator.plugin.view import View, look, may_run
+
+REPLICA_SETS = Resource("apps", "v1", "replicasets", "ReplicaSet")
+# An operator that has not answered by then is taken to be uninstalled.
+ANSWER_SECONDS = 5
+
+
+async def release(session: Session, name: str, force: bool, timeout: float | None) -> None:
+    autoscalers = await session.autoscalers(FOOS.kind, name)
+    with progress(timeout) as shown:
+        foo = await _Release(session, name, force, shown).run()
+    left = await _objects_of(session, foo)
+    if session.output:
+        for body in left:
+            body["metadata"].pop("managedFields", None)
+        dump({"apiVersion": "v1", "kind": "List", "items": left}, session.output)
+    else:
+        listed = ", ".join(f"{body['kind']} {body['metadata']['name']}" for body in left)
+        say(f"Foo {name} is released and deleted. Yours now: {listed}")
+    for autoscaler in autoscalers or ():
+        warn(f"autoscaler {autoscaler} scaled the Foo: point it at the Deployment")
+
+
+class _Release:
+    def __init__(self, session: Session, name: str, force: bool, shown: Progress) -> None:
+        self._session = session
+        self._name = name
+        self._force = force
+        self._shown = shown
+        self._started = time.time()
+        self._suspended_at: float | None = None
+        self._way_back = True
+
+    async def run(self) -> Foo:
+        try:
+            while True:
+                view = await look(
+                    self._session.client, await self._session.require(FOOS, self._name)
+                )
+                try:
+                    if await self._step(view):
+                        return view.at.foo
+                except ApiError as error:
+                    if error.code not in (404, 409):  # Or something changed since we looked.
+                        raise
+                await self._shown.pause()
+        except BaseException:
+            if self._suspended_at is not None:
+                note(f"Foo {self._name} is suspended, and its pods keep running.")
+                note(f"To go on: {self._session.command('release', self._name)}")
+                if self._way_back:
+                    note(f"To keep the Foo instead: {self._session.command('resume', self._name)}")
+            raise
+
+    async def _step(self, view: View) -> bool:
+        """True once the Foo is deleted."""
+        foo = view.at.foo
+        self._check(view)
+        if not await self._operator_stands_by(foo):
+            return False
+        if view.at.deployment and view.deployment_body:
+            if patch := handback.unsnapshot_patch(foo, view.deployment_body):
+                await self._session.patch(DEPLOYMENTS, foo.spec.deployment_name, patch)
+                self._tell("The Deployment names the sources again.")
+                return False
+            if not self._rolled_out(view):
+                return False
+        if pod := await self._pod_on_snapshots(foo):
+            self._tell(f"Waiting for pod {pod} to end, since it uses a snapshot.")
+            return False
+        if view.at.deployment and view.deployment_body:
+            await self._delete_dead_replica_sets(foo, view.at.deployment.uid)
+            # Guarded by the version that was judged above. From here the operator cannot touch it.
+            await self._disown(foo, DEPLOYMENTS, view.deployment_body)
+        self._way_back = False
+        for resource in (SERVICES, INGRESSES):
+            # Asked for or not: a suspended Foo may still own what it has dropped.
+            if body := await self._session.client.get(resource, foo.namespace, foo.name):
+                await self._disown(foo, resource, body)
+        await self._session.client.delete(
+            FOOS, foo.namespace, foo.name, preconditions={"uid": foo.uid}
+        )
+        return True
+
+    def _check(self, view: View) -> None:
+        if self._suspended_at is not None and not view.at.foo.spec.suspend:
+            self._suspended_at = None
+            raise PluginError(
+                f"Foo {self._name} was resumed meanwhile. If Flux or Argo CD did that, "
+                "set spec.suspend in your repository first"
+            )
+        if obstacle := handback.obstacle(view):
+            raise PluginError(f"cannot release Foo {self._name}: {obstacle}")
+        risks = "; and ".join(handback.risks(view))
+        if risks and not self._force:
+            raise PluginError(
+                f"releasing Foo {self._name} would replace its pods, but {risks}. "
+                "Settle that first, or pass --force"
+            )
+        if risks:
+            self._shown.tell("Warning", risks)
+
+    async def _operator_stands_by(self, foo: Foo) -> bool:
+        if not foo.spec.suspend:
+            await self._session.patch(FOOS, foo.name, {"spec": {"suspend": True}})
+            self._tell("Suspended, so that the operator repairs nothing.")
+        if self._suspended_at is None:
+            self._suspended_at = self._shown.elapsed
+        if foo.spec.suspend and unpack(foo.status).get("observedGeneration") == foo.generation:
+            return True
+        if self._shown.elapsed < self._suspended_at + ANSWER_SECONDS:
+            return False
+        self._shown.tell("Note", "no operator answers, so going on without it.")
+        return True
+
+    def _rolled_out(self, view: View) -> bool:
+        at, deployment = view.at, view.at.deployment
+        if deployment is None or not at.revisions.snapshots:
+            return True
+        pods, rollout = at.observed.pods, at.foo.spec.rollout
+        health = health_of(deployment, pods, deployment.pod_stamp, rollout, at.now, self._started)
+        if trouble := health.broken or health.stuck:
+            raise PluginError(f"the pods on the plain sources do not come up: {trouble}")
+        if not health.rolled_out:
+            ready = sum(pod.ready and not pod.revision for pod in view.running_pods)
+            delay = f"; {health.delay}" if health.delay else ""
+            self._tell(f"{ready} of {deployment.wanted} new pods are ready{delay}.")
+        return health.rolled_out
+
+    async def _pod_on_snapshots(self, foo: Foo) -> str | None:
+        """Any pod counts, such as a copy made for debugging."""
+        async for pod in self._session.client.items(PODS, foo.namespace):
+            if handback.snapshots_in(foo, pod["spec"]) and may_run(pod, time.time()):
+                return str(pod["metadata"]["name"])
+        return None
+
+    async def _delete_dead_replica_sets(self, foo: Foo, deployment_uid: str) -> None:
+        """`kubectl rollout undo` must not lead to snapshots that are gone."""
+        client = self._session.client
+        for found in [each async for each in client.items(REPLICA_SETS, foo.namespace)]:
+            metadata, spec = found["metadata"], found["spec"]
+            owners = [owner["uid"] for owner in metadata.get("ownerReferences", ())]
+            doomed = handback.snapshots_in(foo, spec["template"]["spec"])
+            if deployment_uid in owners and doomed and not spec["replicas"]:
+                version = {"resourceVersion": metadata["resourceVersion"]}
+                await client.delete(
+                    REPLICA_SETS, foo.namespace, metadata["name"], preconditions=version
+                )
+
+    async def _disown(self, foo: Foo, resource: Resource, body: Json) -> None:
+        found = parse_applied(resource.kind, body)
+        if found.open_to(foo):
+            await self._session.patch(resource, found.name, handback.disown_patch(foo, body))
+
+    def _tell(self, news: str) -> None:
+        self._shown.tell(self._name, news)
+
+
+async def _objects_of(session: Session, foo: Foo) -> list[Json]:
+    wanted = [(DEPLOYMENTS, foo.spec.deployment_name)]
+    wanted += [(SERVICES, foo.name)] * bool(foo.spec.service)
+    wanted += [(INGRESSES, foo.name)] * bool(foo.spec.ingress)
+    found = [await session.client.get(kind, foo.namespace, name) for kind, name in wanted]
+    return [body for body in found if body]

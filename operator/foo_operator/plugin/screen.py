@@ -1,0 +1,124 @@
+"""Reports as tables: coloured and wrapped in a terminal, one row a line in a pipe."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from foo_operator.kube.resources import Json
+from foo_operator.plugin.output import age, printable
+
+_STYLES = {
+    **dict.fromkeys(("Good", "Current"), "green"),
+    **dict.fromkeys(("Progressing", "Changed", "Pending", "Terminating", "Unknown"), "yellow"),
+    **dict.fromkeys(("RolledBack", "Halted", "Missing", "Failed"), "red"),
+}
+_console = Console()
+
+
+def print_overviews(foos: Sequence[Json], with_namespace: bool) -> None:
+    rows = (
+        (
+            *([foo["namespace"]] if with_namespace else []),
+            foo["name"],
+            _reason(foo),
+            f"{foo['availableReplicas']}/{foo['replicas']}",
+            foo["revision"],
+            age(foo["created"]),
+            "" if foo["ready"] else foo["message"],
+        )
+        for foo in foos
+    )
+    _print([_table(f"{'NAMESPACE' * with_namespace} NAME REASON PODS REVISION AGE MESSAGE", rows)])
+
+
+def print_report(report: Json) -> None:
+    _print(_sections(report))
+
+
+def _sections(report: Json) -> Iterator[Text]:
+    marks = [f"pinned to {report['pin']}"] * bool(report["pin"]) + ["suspended"] * report[
+        "suspended"
+    ]
+    title = _text(f"Foo {report['namespace']}/{report['name']}", "bold")
+    lines = [Text("  ").join([title, _reason(report), *(_text(mark, "yellow") for mark in marks)])]
+    if report["message"]:
+        lines.append(_text(report["message"]))
+    if report["unnoticed"]:
+        lines.append(_text(report["unnoticed"], "yellow"))
+    yield Text("\n").join(lines)
+    for field, headings, row in (
+        ("sources", "SOURCE STATE CHANGED", _source_row),
+        ("revisions", "REVISION OUTCOME AGE ROLE CHANGED", _revision_row),
+        ("deployments", "DEPLOYMENT DESIRED UP-TO-DATE AVAILABLE NOTE", _deployment_row),
+        ("pods", "POD PHASE READY RESTARTS REVISION AGE DETAIL", _pod_row),
+    ):
+        if report[field]:
+            yield _table(headings, map(row, report[field]))
+
+
+def _source_row(source: Json) -> Sequence[object]:
+    name = f"{source['kind']}/{source['name']}"
+    return name, _state(source["state"]), ", ".join(source["changedKeys"])
+
+
+def _revision_row(entry: Json) -> Sequence[object]:
+    changed = ", ".join(entry["changedKeys"]) + (
+        f": {entry['failure']}" if entry["failure"] else ""
+    )
+    roles = ",".join(entry["roles"]) or None
+    return entry["revision"], _state(entry["outcome"]), age(entry["time"]), roles, changed
+
+
+def _deployment_row(deployment: Json) -> Sequence[object]:
+    counts = deployment["desired"], deployment["updated"], deployment["available"]
+    return deployment["name"], *counts, "paused" * deployment["paused"]
+
+
+def _pod_row(pod: Json) -> Sequence[object]:
+    ready = "yes" if pod["ready"] else _text("no", "yellow")
+    facts = pod["restarts"], pod["revision"], age(pod["created"]), pod["detail"] or ""
+    return pod["name"], _state(pod["phase"]), ready, *facts
+
+
+def _reason(foo: Json) -> Text:
+    colour = "green" if foo["ready"] else "red" if foo["stalled"] else "yellow"
+    return _text(foo["reason"] or "Unseen", colour)
+
+
+def _state(word: str) -> Text:
+    return _text(word, _STYLES.get(word, ""))
+
+
+def _text(value: object, style: str = "") -> Text:
+    """Text objects, unlike strings, are never read as markup."""
+    if isinstance(value, Text):
+        return value
+    return Text("-" if value is None else printable(value), style)
+
+
+def _table(headings: str, rows: Iterable[Sequence[object]]) -> Text:
+    """The last column is prose, and is left out if empty. No cell is ever cut short."""
+    cells = [[_text(value) for value in row] for row in rows]
+    heads = [_text(heading, "bold") for heading in headings.split()]
+    widths = [max(cell.cell_len for cell in column) for column in zip(heads, *cells, strict=True)]
+    # Prose that would run over the terminal's edge gets a line of its own below its row.
+    beside = not sys.stdout.isatty() or sum(widths) + 2 * len(widths) <= _console.width
+    if not (beside and any(row[-1] for row in cells)):
+        heads[-1] = Text()
+    lines = []
+    for *fixed, prose in (heads, *cells):
+        for cell, width in zip(fixed, widths, strict=False):
+            cell.align("left", width)
+        lines.append(Text("  ").join([*fixed, prose] if beside else fixed))
+        if prose and not beside:
+            lines += (Text("    ") + part for part in prose.wrap(_console, _console.width - 4))
+    for line in lines:
+        line.rstrip()
+    return Text("\n").join(lines)
+
+
+def _print(sections: Iterable[Text]) -> None:
+    # The terminal does any other wrapping, so that a suggested command can be copied whole.
+    _console.print(Text("\n\n").join(sections), soft_wrap=True)

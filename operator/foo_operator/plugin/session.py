@@ -1,0 +1,76 @@
+"""The user's connection to the cluster."""
+
+import logging
+import shlex
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from foo_operator.kube.client import Client
+from foo_operator.kube.credentials import Credentials
+from foo_operator.kube.errors import ApiError
+from foo_operator.kube.resources import FOOS, Json, Resource
+from foo_operator.plugin.errors import PluginError
+from foo_operator.plugin.flags import Flags
+
+# Flux reverts the fields of any manager whose name begins with "kubectl".
+FIELD_MANAGER = "foo-plugin"
+AUTOSCALERS = Resource("autoscaling", "v2", "horizontalpodautoscalers", "HorizontalPodAutoscaler")
+
+
+@dataclass(frozen=True)
+class Session:
+    client: Client
+    namespace: str | None
+    """None stands for all."""
+    output: str | None
+    flags: str
+    """What a command that we suggest needs in order to reach the same place."""
+
+    def command(self, *words: str) -> str:
+        return f"kubectl foo {' '.join(words)} {self.flags}"
+
+    async def patch(self, resource: Resource, name: str, changes: Json) -> Json:
+        return await self.client.patch(resource.path(self.namespace, name), changes)
+
+    async def autoscalers(self, kind: str, name: str) -> list[str] | None:
+        """The names of those that scale this object. None if the user may not know."""
+        try:
+            found = [each async for each in self.client.items(AUTOSCALERS, self.namespace)]
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            return None
+        target = {"kind": kind, "name": name}.items()
+        return [
+            each["metadata"]["name"]
+            for each in found
+            if target <= each["spec"]["scaleTargetRef"].items()
+        ]
+
+    async def require(self, resource: Resource, name: str) -> Json:
+        found = await self.client.get(resource, self.namespace, name)
+        if found is None:
+            if resource is FOOS:
+                await self.foos(fieldSelector=f"metadata.name={name}")  # Tells of a missing CRD.
+            raise PluginError(f"there is no {resource.kind} {name} in namespace {self.namespace}")
+        return found
+
+    async def foos(self, **params: str) -> list[Json]:
+        try:
+            return [foo async for foo in self.client.items(FOOS, self.namespace, **params)]
+        except ApiError as error:
+            if error.code == 404:
+                raise PluginError("this cluster has no Foos: the CRD is not installed") from None
+            raise
+
+
+@asynccontextmanager
+async def connect(flags: Flags) -> AsyncIterator[Session]:
+    logging.basicConfig(format="Warning: %(message)s")  # How a failing credential plugin is told.
+    credentials = await Credentials.load(flags.kubeconfig, flags.context)
+    namespace = flags.namespace or credentials.namespace or "default"
+    given = {"-n": namespace, "--context": flags.context, "--kubeconfig": flags.kubeconfig}
+    repeated = shlex.join(word for pair in given.items() if pair[1] for word in map(str, pair))
+    async with Client(credentials, FIELD_MANAGER) as client:
+        yield Session(client, None if flags.all_namespaces else namespace, flags.output, repeated)
