@@ -1,0 +1,53 @@
+"""Running `kubectl foo`."""
+
+import asyncio
+import subprocess
+from contextlib import contextmanager
+
+from foo_operator.plugin.flags import Flags
+from foo_operator.plugin.session import connect
+from hack.cluster import kubernetes_program
+
+
+def plugin(ns, *arguments, code=0, **options):
+    """Through the real kubectl."""
+    result = ns.kubectl("foo", *arguments, check=False, **options)
+    assert result.returncode == code, result.stdout + result.stderr
+    assert "Traceback" not in result.stderr and "unexpected" not in result.stderr
+    return result
+
+
+@contextmanager
+def started(ns, *arguments):
+    """Through the real kubectl, in the background."""
+    with subprocess.Popen(
+        [kubernetes_program("kubectl"), "foo", *arguments],
+        env=ns.cluster.environment(ns.kubeconfig),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def read_until(pipe, text):
+    lines = []
+    for line in pipe:
+        lines.append(line)
+        if text in line:
+            return "".join(lines)
+    raise AssertionError(f"it ended without {text!r}: {lines}")
+
+
+def call(ns, command, *arguments, kubeconfig=None, output=None):
+    """A command's function, in this process: a twentieth of the cost of starting kubectl."""
+
+    async def run():
+        flags = Flags(ns.name, kubeconfig=str(kubeconfig or ns.kubeconfig), output=output)
+        async with connect(flags) as session:
+            return await command(session, *arguments)
+
+    return asyncio.run(run())
