@@ -11,7 +11,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 
 .DEFAULT_GOAL := help
-.PHONY: help demo playground test e2e lint format run image deploy undeploy lock
+.PHONY: help demo playground test e2e bench lint format run image deploy undeploy lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -27,6 +27,9 @@ test: $(VENV) ## Run the tests on a local cluster (K8S_VERSION= picks the releas
 
 e2e: $(VENV) ## Run the image under a real kubelet, isolated from this machine (needs root)
 	$(BIN)/python -m hack.e2e $(ARGS)
+
+bench: $(VENV) ## Measure speed and memory beside two baselines (ARGS=--help)
+	$(BIN)/python -m hack.bench $(ARGS)
 
 lint: $(VENV) ## Check style, types, import layers and the Dockerfile
 	$(BIN)/ruff check
