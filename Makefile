@@ -11,7 +11,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 
 .DEFAULT_GOAL := help
-.PHONY: help demo playground test e2e bench lint format run image deploy undeploy lock
+.PHONY: help demo playground test test-faults e2e bench lint format run image deploy undeploy lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -24,6 +24,9 @@ playground: $(VENV) ## Keep that cluster and the operator running, to try things
 
 test: $(VENV) ## Run the tests on a local cluster (K8S_VERSION= picks the release)
 	$(BIN)/pytest tests --ignore=tests/e2e -n $(WORKERS) --check-rbac-usage
+
+test-faults: $(VENV) ## Inject every fault, of which `test` runs only a sample
+	$(BIN)/pytest tests/faults --all-faults -n $(WORKERS) $(ARGS)
 
 e2e: $(VENV) ## Run the image under a real kubelet, isolated from this machine (needs root)
 	$(BIN)/python -m hack.e2e $(ARGS)

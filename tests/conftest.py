@@ -43,6 +43,8 @@ from hack.cluster.control_plane import AUDIT_DIRECTORY_VARIABLE
 from tests.support import Namespace, rbac_usage, shared_cluster
 from tests.support.namespace import SETTINGS_NAME
 
+pytest_plugins = ["tests.faults.sample"]
+
 _OPERATORS = pytest.StashKey[list]()
 _NAMESPACES = pytest.StashKey[list]()
 _UNUSED_RIGHTS = pytest.StashKey[list]()
