@@ -1,0 +1,76 @@
+from base64 import b64encode
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from foo_operator.domain.settings import KEYS, Settings, parse_settings
+from hack.cluster import REPOSITORY
+
+CUSTOM = Settings("example/app:2", True, 3, 0.5, 4, "debug")
+
+
+def parse(previous=CUSTOM, **values):
+    raw = {key: v if isinstance(v, bytes) else v.encode() for key, v in values.items()}
+    return parse_settings({key: b64encode(v).decode() for key, v in raw.items()}, previous)
+
+
+def test_the_example_has_every_key_at_its_default():
+    example = yaml.safe_load((REPOSITORY / "examples/settings.yaml").read_text())["stringData"]
+    assert example.keys() == set(KEYS)
+    assert parse(**example) == (Settings(), {})
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: f"{text}\n",
+        lambda text: f"{text}\r\n",
+        lambda text: f" \t{text}\u00a0",
+        lambda text: f"\ufeff{text}\r\n",
+        lambda text: f'"{text}"',
+        lambda text: f"{text}\r\n".encode("utf-16"),
+    ],
+    ids=["newline", "crlf", "spaces", "bom", "quotes", "utf-16"],
+)
+def test_values_as_people_save_them(save):
+    values = ("example/app:2", "True", "3", "0.5", "4", "DEBUG")
+    saved = {key: save(value) for key, value in zip(KEYS, values, strict=True)}
+    assert parse(Settings(), **saved) == (CUSTOM, {})
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "field"),
+    [
+        ("defaultImage", "two words", "default_image"),
+        ("defaultImage", "", "default_image"),
+        ("paused", "maybe", "paused"),
+        ("maxConcurrentRollouts", "-7", "max_concurrent_rollouts"),
+        ("maxConcurrentRollouts", "1.5", "max_concurrent_rollouts"),
+        ("settleSeconds", "nan", "settle_seconds"),
+        ("settleSeconds", "1,5", "settle_seconds"),
+        ("flapLimit", b"\xff\xfd", "flap_limit"),
+        ("logLevel", "loud", "log_level"),
+    ],
+)
+def test_an_invalid_value_keeps_the_setting_and_is_not_quoted(key, value, field):
+    result, errors = parse(**{key: value})
+    assert getattr(result, field) == getattr(CUSTOM, field)
+    assert list(errors) == [key] and errors[key].startswith(f"{key} must be")
+    assert not value or str(value) not in errors[key]
+
+
+def test_an_unknown_key_suggests_the_nearest_and_a_removed_key_is_at_its_default():
+    result, errors = parse(Paused="true")
+    assert result == Settings()
+    assert errors == {"Paused": "unknown key Paused is ignored; did you mean paused?"}
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.sampled_from(KEYS), st.binary(max_size=12))
+def test_any_bytes_give_a_value_or_an_error_for_that_key(key, raw):
+    result, errors = parse(**{key: raw})
+    assert errors.keys() <= {key}
+    assert result.max_concurrent_rollouts >= 1 and result.flap_limit >= 1
+    assert result.settle_seconds >= 0
