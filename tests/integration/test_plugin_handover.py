@@ -84,6 +84,13 @@ def test_an_autoscaled_deployment_with_a_source_and_a_long_name_is_adopted(ns, o
     ns.wait_for_good(foo["metadata"]["name"])
     assert len(ns.wait_for_values(foo["metadata"]["name"], PASSWORD="one")) == 2
 
+    # The Foo can be recovered from a Deployment that it left behind, snapshots and all.
+    ns.delete("foo", foo["metadata"]["name"], propagationPolicy="Orphan")
+    eventually(lambda: not ns.list("foos"))
+    call(ns, adopt.adopt, name)
+    again = yaml.safe_load(capsys.readouterr().out)
+    assert again["spec"]["template"]["spec"] == foo["spec"]["template"]["spec"]
+
 
 def test_release_survives_an_interruption_after_each_write_and_loses_no_pod(
     ns, operator, monkeypatch

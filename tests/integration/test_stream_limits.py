@@ -47,9 +47,9 @@ class Gadgets:
 
     def flood(self):
         """More than all the socket buffers on the way can hold."""
-        names = [f"big-{number:02}" for number in range(24)]
+        names = [f"big-{number:02}" for number in range(8)]
         for name in names:
-            self.create(name, padding="x" * 700_000)
+            self.create(name, padding="x" * 400_000)
         return names
 
     def upstream_watches(self):

@@ -137,7 +137,7 @@ def test_tls_with_a_renewed_certificate_and_a_prompt_end_on_sigterm(
         Stream(url, token, tls=issue(), **query) as stalled,
     ):
         assert stalled.status == 200
-        for number in range(10):
+        for number in range(3):
             ns.config_map("big", padding=str(number) * 900_000)
         ns.config_map("last")
         reading.until("ADDED", "last")

@@ -15,6 +15,7 @@ from foo_operator.kube.resources import Resource
 
 PAGE_BYTES = 128 * 1024
 LARGEST_PAGE = 500
+READ_AHEAD_BYTES = 64 * 1024
 # Each new request is authorised anew, so this bounds how long a revoked right lingers.
 WATCH_SECONDS = 300
 # Never zero, or a proxy that ends every watch at once would make us spin.
@@ -114,6 +115,10 @@ class Feed:
             "timeoutSeconds": str(WATCH_SECONDS),
         }
         self._response = await self._reader.watch(self._path, params)
+        transport = self._response.connection and self._response.connection.transport
+        # Only TLS transports have this, and by default they read 256 KiB ahead.
+        if limit_reading := getattr(transport, "set_read_buffer_limits", None):
+            limit_reading(READ_AHEAD_BYTES)
 
     async def _reconnect(self) -> None:
         self.close()

@@ -7,9 +7,10 @@ from foo_operator.domain import names
 from foo_operator.domain.encoding import digest, without_nulls
 from foo_operator.domain.foo import parse_foo
 from foo_operator.domain.objects import parse_applied
-from foo_operator.domain.sources import uses_of
+from foo_operator.domain.sources import redirect, uses_of
 from foo_operator.kube.resources import DEPLOYMENTS, FOOS, Json
 from foo_operator.plugin.errors import PluginError
+from foo_operator.plugin.handback import snapshots_in, stops_every_pod
 from foo_operator.plugin.output import dump, note, say
 from foo_operator.plugin.session import Session
 
@@ -52,7 +53,7 @@ async def adopt(session: Session, name: str) -> None:
             f"another name, label this one first: {_label_command(session, name, 'NAME')}"
         )
     tell = note if session.output == "json" else say  # JSON has no comments.
-    for line in (*_steps(session, deployment, foo), "", *_remarks(deployment, autoscalers)):
+    for line in (*_steps(session, deployment, foo), "", *_remarks(deployment, foo, autoscalers)):
         tell(f"# {line}".rstrip())
     dump(foo, session.output)
 
@@ -68,7 +69,7 @@ def foo_for(deployment: Json, *, manage_replicas: bool) -> Json:
             "minReadySeconds": spec.get("minReadySeconds", 0),
             "progressDeadlineSeconds": spec["progressDeadlineSeconds"],
         },
-        "template": _template(spec["template"]),
+        "template": _template(spec["template"], name),
     }
     return {
         "apiVersion": FOOS.api_version,
@@ -86,8 +87,9 @@ def _foo_name(deployment: Json) -> str:
     return name if len(name) <= 63 else f"{name[:56].rstrip('.-')}-{digest(name)[:6]}"
 
 
-def _template(found: Json) -> Json:
+def _template(found: Json, foo_name: str) -> Json:
     spec = _without(copy.deepcopy(found["spec"]), _POD_DEFAULTS)
+    redirect(spec, snapshots_in(spec, foo_name))  # As `--cascade=orphan` leaves it.
     spec.pop("serviceAccount", None)  # A mirror of serviceAccountName.
     for field in spec.keys() & {"initContainers", "containers"}:
         spec[field] = [_without(container, _CONTAINER_DEFAULTS) for container in spec[field]]
@@ -122,15 +124,19 @@ def _steps(session: Session, deployment: Json, foo: Json) -> Iterator[str]:
     yield f"     {session.command('status', foo['metadata']['name'], '--wait')}"
 
 
-def _remarks(deployment: Json, autoscalers: list[str] | None) -> Iterator[str]:
+def _remarks(deployment: Json, foo: Json, autoscalers: list[str] | None) -> Iterator[str]:
     spec = deployment["spec"]
-    if uses := uses_of(spec["template"]["spec"]):
+    uses = uses_of(foo["spec"]["template"]["spec"])
+    stamped = names.POD_STAMP in spec["template"]["metadata"].get("annotations", ())
+    if uses:
         yield "The pods are replaced once, to move to snapshots of these sources:"
         yield from (f"     {use.source}" for use in uses)
-        if spec["strategy"]["type"] == "Recreate":
-            yield "Under the strategy Recreate, that means downtime."
+    elif stamped:
+        yield "The pods are replaced once, because an earlier Foo made them."
     else:
         yield "No pod restarts."
+    if (uses or stamped) and stops_every_pod(spec):
+        yield "Under this Deployment's strategy, that means downtime."
     if autoscalers is None:
         yield "`replicas` is left out, as you may not list autoscalers. The present count stays."
     elif autoscalers:

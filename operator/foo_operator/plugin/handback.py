@@ -1,32 +1,33 @@
 """What `release` must refuse, and the patches that turn a Foo's objects into plain ones."""
 
 import copy
+from collections.abc import Iterable
 
 from foo_operator.domain import names
 from foo_operator.domain.foo import Foo
 from foo_operator.domain.messages import describe
 from foo_operator.domain.record import Outcome
 from foo_operator.domain.snapshots import parse_snapshot_name, stem_of
-from foo_operator.domain.sources import Source, redirect, uses_of
+from foo_operator.domain.sources import Source, Use, redirect, uses_of
 from foo_operator.kube.resources import Json
 from foo_operator.plugin.view import View
 
 
-def snapshots_in(foo: Foo, pod_spec: Json) -> dict[Source, str]:
+def snapshots_in(pod_spec: Json, foo_name: str, uses: Iterable[Use] = ()) -> dict[Source, str]:
     """The Foo's snapshots that a pod spec names, each with the name of its source."""
-    sources = {use.source for use in foo.spec.uses}
+    sources = {use.source for use in uses}
     by_stem = {stem_of(source.name): source.name for source in sources}
     return {
         use.source: by_stem.get(parsed[0], parsed[0])
         for use in uses_of(pod_spec)
-        if use.source not in sources and (parsed := parse_snapshot_name(foo.name, use.source.name))
+        if use.source not in sources and (parsed := parse_snapshot_name(foo_name, use.source.name))
     }
 
 
 def unsnapshot_patch(foo: Foo, deployment: Json) -> Json | None:
     """None if the pod template names no snapshot: then it stays, and so do the pods."""
     pod_spec = copy.deepcopy(deployment["spec"]["template"]["spec"])
-    if not (snapshots := snapshots_in(foo, pod_spec)):
+    if not (snapshots := snapshots_in(pod_spec, foo.name, foo.spec.uses)):
         return None
     redirect(pod_spec, snapshots)
     # The pods keep the Foo's label, because selectors name it.

@@ -149,7 +149,9 @@ class _Release:
     async def _pod_on_snapshots(self, foo: Foo) -> str | None:
         """Any pod counts, such as a copy made for debugging."""
         async for pod in self._session.client.items(PODS, foo.namespace):
-            if handback.snapshots_in(foo, pod["spec"]) and may_run(pod, time.time()):
+            if handback.snapshots_in(pod["spec"], foo.name, foo.spec.uses) and may_run(
+                pod, time.time()
+            ):
                 return str(pod["metadata"]["name"])
         return None
 
@@ -159,7 +161,7 @@ class _Release:
         for found in [each async for each in client.items(REPLICA_SETS, foo.namespace)]:
             metadata, spec = found["metadata"], found["spec"]
             owners = [owner["uid"] for owner in metadata.get("ownerReferences", ())]
-            doomed = handback.snapshots_in(foo, spec["template"]["spec"])
+            doomed = handback.snapshots_in(spec["template"]["spec"], foo.name, foo.spec.uses)
             if deployment_uid in owners and doomed and not spec["replicas"]:
                 version = {"resourceVersion": metadata["resourceVersion"]}
                 await client.delete(

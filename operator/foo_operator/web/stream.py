@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import socket
 import ssl
 from collections.abc import Iterator
-from contextlib import aclosing, contextmanager, suppress
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,21 +14,14 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from foo_operator.kube.credentials import Credentials
-from foo_operator.kube.cursor import Cursor
 from foo_operator.kube.discovery import Discovery
 from foo_operator.kube.errors import ApiError, KubeError, WatchError
-from foo_operator.kube.multiwatch import HEARTBEAT_SECONDS, MultiWatch, error_line
+from foo_operator.kube.multiwatch import HEARTBEAT_SECONDS, MultiWatch
 from foo_operator.kube.reader import Reader
+from foo_operator.web.stream_reply import FAREWELL_SECONDS, SOCKET_BUFFER_BYTES, Reply
 from foo_operator.web.stream_request import bearer_token, query_of
 
 REQUESTS_AT_ONCE = 8
-FAREWELL_SECONDS = 0.5
-_HEADERS = {
-    "Content-Type": "application/x-ndjson",
-    "Cache-Control": "no-store",
-    "X-Content-Type-Options": "nosniff",
-    "X-Accel-Buffering": "no",  # Or an nginx in between would hold lines back.
-}
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
@@ -82,7 +76,9 @@ class StreamServer:
         self._server = credentials.server
         self._tls_server_name = credentials.tls_server_name
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=credentials.anonymous_ssl_context()),
+            connector=aiohttp.TCPConnector(
+                limit=0, ssl=credentials.anonymous_ssl_context(), socket_factory=_small_socket
+            ),
             headers={"User-Agent": "foo-operator-stream", "Accept-Encoding": "identity"},
             proxy=credentials.proxy,
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -129,7 +125,7 @@ class StreamServer:
             lifetime.reschedule(0)
 
     async def _serve(self, request: web.Request) -> web.StreamResponse:
-        reply = _Reply(request, self._limits.stall_seconds)
+        reply = Reply(request, self._limits.stall_seconds)
         try:
             async with asyncio.timeout(None) as lifetime:
                 self._lifetimes.add(lifetime)
@@ -145,7 +141,7 @@ class StreamServer:
             reply.drop()
         return reply.response
 
-    async def _stream(self, request: web.Request, reply: "_Reply") -> None:
+    async def _stream(self, request: web.Request, reply: Reply) -> None:
         caller = {"Authorization": f"Bearer {bearer_token(request)}"}
         reader = Reader(self._session, self._server, caller, self._tls_server_name, self._turn)
         query = query_of(request)
@@ -163,42 +159,10 @@ class StreamServer:
                         await reply.send(line.encode(), line.cursor)
 
 
-class _Reply:
-    """One response. An error is its status too, if no line has gone out yet."""
-
-    def __init__(self, request: web.Request, stall_seconds: float) -> None:
-        self.response = web.StreamResponse(headers=_HEADERS)
-        self.response.force_close()
-        self.cursor: Cursor | None = None
-        self._request = request
-        self._stall_seconds = stall_seconds
-
-    async def send(self, line: bytes, cursor: Cursor | None) -> None:
-        self.cursor = cursor
-        try:
-            async with asyncio.timeout(self._stall_seconds):
-                await self.response.write(line)
-        except TimeoutError:
-            raise ConnectionAbortedError("the reader has stalled") from None
-
-    async def fail(self, error: WatchError) -> None:
-        if not self.response.prepared:
-            self.response.set_status(error.code)
-            if error.code == 401:
-                self.response.headers["WWW-Authenticate"] = "Bearer"
-            if error.code in (429, 503):
-                self.response.headers["Retry-After"] = "5"
-        with suppress(TimeoutError, ConnectionError):
-            async with asyncio.timeout(FAREWELL_SECONDS):
-                await self.response.prepare(self._request)
-                await self.response.write_eof(error_line(error, self.cursor))
-            return
-        self.drop()
-
-    def drop(self) -> None:
-        """Closing would keep the connection until a stalled reader had taken the rest."""
-        if transport := self._request.transport:
-            transport.abort()
+def _small_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    connection = socket.socket(*address[:3])
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, SOCKET_BUFFER_BYTES)
+    return connection
 
 
 def _with_code(error: KubeError) -> WatchError:
