@@ -48,7 +48,10 @@ def build() -> None:
         operator = _operator_image()
         print(f"Building {operator} from the Dockerfile", flush=True)
         options = ["--layers", f"--build-arg=BASE_IMAGE={_BASE}", *_pip_certificate(scratch)]
+        # With a tag, the first stage's layers outlive the pruning of earlier builds.
+        _build("localhost/foo-operator:build", REPOSITORY, "--target=build", *options)
         _build(operator, REPOSITORY, *options)
+    _buildah("rmi", "--prune")
     for image, archive in zip((operator, BUSYBOX), ARCHIVES, strict=True):
         archive.unlink(missing_ok=True)
         _buildah("push", "--disable-compression", image, f"oci-archive:{archive}:{image}")
@@ -88,7 +91,9 @@ def _build_recipe(image: str, recipe: str, context: Path) -> None:
 
 
 def _build(image: str, context: Path, *options: str) -> None:
-    _buildah("build", "--isolation=chroot", "--pull-never", f"--tag={image}", *options, context)
+    # Left to itself, buildah would create /etc/cni.
+    isolation = ["--isolation=chroot", "--pull-never", "--cni-config-dir=/var/lib/cni"]
+    _buildah("build", *isolation, f"--tag={image}", *options, context)
 
 
 def _buildah(*arguments: str | Path) -> str:
