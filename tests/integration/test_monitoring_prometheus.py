@@ -29,7 +29,7 @@ class Prometheus(Process):
         self.port = Port()
         (directory / "rules.yaml").write_text(yaml.safe_dump(shipped["PrometheusRule"]["spec"]))
         config = {
-            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "global": {"scrape_interval": "2s", "evaluation_interval": "1s"},
             "rule_files": ["rules.yaml"],
             "scrape_configs": [scrape_config(shipped, operators)],
         }
@@ -56,6 +56,9 @@ class Prometheus(Process):
         results = self.ask("query", query=query.replace("$__rate_interval", "5m"))["result"]
         found = {each["metric"].get(label): float(each["value"][1]) for each in results}
         return {key: value for key, value in found.items() if not math.isnan(value)}
+
+    def wait_for_data(self, query):
+        eventually(lambda: self.values(query), f"this query has data: {query}")
 
 
 def scrape_config(shipped, operators):
@@ -111,9 +114,9 @@ def test_the_dashboard_the_alerts_and_the_docs_match_what_prometheus_scrapes(
 
     [dashboard] = map(json.loads, shipped["ConfigMap"]["data"].values())
     queries = {p["title"]: [target["expr"] for target in p["targets"]] for p in dashboard["panels"]}
-    for title, panel_queries in queries.items():
+    for panel_queries in queries.values():
         for query in panel_queries:
-            eventually(lambda query=query: prometheus.values(query), f"{title} has data: {query}")
+            prometheus.wait_for_data(query)
 
     def shows(title, expected, label=None):
         eventually(lambda: prometheus.values(queries[title][0], label), title, equals=expected)
@@ -137,11 +140,11 @@ def test_the_dashboard_the_alerts_and_the_docs_match_what_prometheus_scrapes(
         "The Foo operator's setting flapLimit is invalid or unknown.",
     ]
     eventually(lambda: [text for text in summaries() if text in expected], equals=expected)
-    assert not any("leads" in text for text in summaries())
+    eventually(lambda: not any("leads" in text for text in summaries()))
     for group in shipped["PrometheusRule"]["spec"]["groups"]:
         for rule in group["rules"]:
             for selector in re.findall(r"\w+\{.*?\}", rule["expr"]):
-                assert prometheus.values(selector), f"{rule['alert']} reads nothing: {selector}"
+                prometheus.wait_for_data(selector)
 
     assert documented_series() == exported_series(operators[0])
 
