@@ -75,7 +75,8 @@ class Cluster:
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("KUBE", "FOO_OPERATOR_"))
+            # Without bytecode, each start of the operator would compile all that it imports.
+            if not name.startswith(("KUBE", "FOO_OPERATOR_", "PYTHONDONTWRITEBYTECODE"))
             and not name.upper().endswith("_PROXY")
         }
         programs = [kubernetes_program("kubectl").parent, Path(sys.executable).parent]
