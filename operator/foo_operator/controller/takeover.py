@@ -1,5 +1,6 @@
 """Makes the next apply replace a spec that others wrote, where it would merge into it."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from functools import reduce
 from operator import getitem
@@ -10,11 +11,41 @@ from foo_operator.domain.objects import DEPLOYMENT, INGRESS, SERVICE
 from foo_operator.kube.client import JSON_PATCH, Client
 from foo_operator.kube.resources import BY_KIND
 
-_REPLACED: dict[str, list[Path]] = {
+_REPLACED: dict[str, list[tuple[str, ...]]] = {
     DEPLOYMENT: [("spec", "template", "spec"), ("spec", "strategy")],
     SERVICE: [("spec", "ports")],
     INGRESS: [("spec",)],
 }
+# Defaults that no one manages after another's apply, and that would outlast what they came with.
+_DEFAULTED: Json = {
+    "f:spec": {
+        "f:strategy": {"f:rollingUpdate": {".": {}, "f:maxSurge": {}, "f:maxUnavailable": {}}},
+        "f:template": {"f:spec": {"f:serviceAccount": {}, "f:serviceAccountName": {}}},
+    }
+}
+
+
+def whole_spec(wanted: Json) -> list[Path]:
+    return [*_REPLACED[wanted["kind"]]]
+
+
+def own_parts(wanted: Json) -> list[Path]:
+    """Less than the whole spec: the containers, variables and volumes that others add are spared."""
+    if wanted["kind"] != DEPLOYMENT:
+        return whole_spec(wanted)
+    pod_spec = wanted["spec"]["template"]["spec"]
+    return [("spec", "strategy"), *_parts(pod_spec, ("spec", "template", "spec"))]
+
+
+def _parts(parent: Json, path: Path) -> Iterator[Path]:
+    for field, value in parent.items():
+        if isinstance(value, dict):
+            yield (*path, field)
+        elif field in ("env", "volumes"):
+            yield from ((*path, field, {"name": item["name"]}) for item in value)
+        elif field in ("containers", "initContainers"):
+            for container in value:
+                yield from _parts(container, (*path, field, {"name": container["name"]}))
 
 
 async def preview(client: Client, live: Json, wanted: Json) -> Json:
@@ -31,7 +62,7 @@ async def preview(client: Client, live: Json, wanted: Json) -> Json:
     return await client.patch(_path(live), patch, JSON_PATCH, dryRun="All")
 
 
-async def take_fields(client: Client, live: Json) -> Json:
+async def take_fields(client: Client, live: Json, paths: list[Path]) -> Json:
     """Changes only who manages which field."""
     metadata = live["metadata"]
     if not metadata.get("managedFields"):  # The first apply makes the server attribute them all.
@@ -40,9 +71,8 @@ async def take_fields(client: Client, live: Json) -> Json:
         }
         nothing = {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": guard}
         metadata = (await client.apply(BY_KIND[live["kind"]], nothing))["metadata"]
-    entries = taken_over(
-        metadata.get("managedFields", []), _REPLACED[live["kind"]], live["apiVersion"]
-    )
+    unmanaged = _DEFAULTED if live["kind"] == DEPLOYMENT else {}
+    entries = taken_over(metadata.get("managedFields", []), unmanaged, paths, live["apiVersion"])
     patch = {"managedFields": entries, "resourceVersion": metadata["resourceVersion"]}
     return await client.patch(_path(live), {"metadata": patch})
 

@@ -120,10 +120,21 @@ class Writer:
         outcome = await takeover.preview(self._client, live, write.body_if_same_pods or body)
         if write.body_if_same_pods and outcome["spec"]["template"] == live["spec"]["template"]:
             body = write.body_if_same_pods
-        version = (await takeover.take_fields(self._client, live))["metadata"]["resourceVersion"]
-        reply = await self._client.apply(resource, _guarded(body, write.existing.uid, version))
+        if not write.takes_over:  # It is ours already, so first try to keep what others added.
+            live = await takeover.take_fields(self._client, live, takeover.own_parts(body))
+            try:
+                return await self._apply_onto(live, body)
+            except ApiError as error:
+                if error.code != 422:
+                    raise
+        live = await takeover.take_fields(self._client, live, takeover.whole_spec(body))
+        reply = await self._apply_onto(live, body)
         log.info("Foo %s: took over the spec of %s %s", key, write.kind, write.name)
         return reply
+
+    async def _apply_onto(self, live: Json, body: Json) -> Json:
+        guarded = _guarded(body, live["metadata"]["uid"], live["metadata"]["resourceVersion"])
+        return await self._client.apply(BY_KIND[body["kind"]], guarded)
 
 
 def _guarded(body: Json, uid: str | None, version: int | str) -> Json:

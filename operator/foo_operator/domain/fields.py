@@ -10,7 +10,8 @@ from typing import Any
 from foo_operator.domain.encoding import Json, pack, unpack
 from foo_operator.domain.names import FIELD_MANAGER
 
-Path = Sequence[str]
+Path = Sequence[str | Json]
+"""Names of fields, and keys of list items such as {"name": "app"}."""
 
 
 def applied_fields(body: Json) -> str:
@@ -60,10 +61,15 @@ def _covers_item(fields: Json, item: Any) -> bool:
 
 
 def _is_hollow(value: Any) -> bool:
-    return all(map(_is_hollow, value.values())) if isinstance(value, dict) else value == []
+    """An empty list may leave no trace in the set. An empty map, as in `emptyDir: {}`, does."""
+    if isinstance(value, dict):
+        return bool(value) and all(map(_is_hollow, value.values()))
+    return bool(value == [])
 
 
-def taken_over(entries: list[Json], paths: Sequence[Path], api_version: str) -> list[Json]:
+def taken_over(
+    entries: list[Json], unmanaged: Json, paths: Sequence[Path], api_version: str
+) -> list[Json]:
     """The entries with all below `paths` made ours, so that our next apply replaces it."""
     ours = next(filter(_is_ours, entries), None) or {
         "manager": FIELD_MANAGER,
@@ -73,9 +79,9 @@ def taken_over(entries: list[Json], paths: Sequence[Path], api_version: str) -> 
     }
     others = [unpack(pack(entry)) for entry in entries if not _is_ours(entry)]
     fields = ours.get("fieldsV1", {})
-    for entry in others:
+    for theirs in (unpack(pack(unmanaged)), *(entry.get("fieldsV1", {}) for entry in others)):
         for path in paths:
-            fields = merged(fields, _cut(entry.get("fieldsV1", {}), path))
+            fields = merged(fields, _cut(theirs, path))
     return [*(entry for entry in others if entry.get("fieldsV1")), {**ours, "fieldsV1": fields}]
 
 
@@ -89,7 +95,7 @@ def merged(base: Json, overlay: Json) -> Json:
 
 def _cut(fields: Json, path: Path) -> Json:
     """Removes what is below the path and returns it, still under that path."""
-    name = f"f:{path[0]}"
+    name = f"f:{path[0]}" if isinstance(path[0], str) else f"k:{pack(path[0])}"
     if name not in fields:
         return {}
     if len(path) == 1:
