@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from foo_operator.domain.encoding import Json
@@ -38,7 +39,9 @@ class _Mention(NamedTuple):
     source: Source
     holder: Json
     name_field: str
-    keys: frozenset[str] | None
+    keys: frozenset[str]
+    """Those that it names, and so requires."""
+    visible: frozenset[str] | None
 
 
 def uses_of(pod_spec: Json, live: frozenset[Source] = frozenset()) -> tuple[Use, ...]:
@@ -49,9 +52,10 @@ def uses_of(pod_spec: Json, live: frozenset[Source] = frozenset()) -> tuple[Use,
     uses = []
     for source, found in sorted(mentions.items()):
         required = [mention for mention in found if mention.holder.get("optional") is not True]
-        sees_all = any(mention.keys is None for mention in found)
-        keys = None if sees_all else _named_keys(found)
-        uses.append(Use(source, keys, bool(required), _named_keys(required), source in live))
+        sees_all = any(mention.visible is None for mention in found)
+        keys = None if sees_all else frozenset(key for m in found for key in m.visible or ())
+        required_keys = frozenset(key for mention in required for key in mention.keys)
+        uses.append(Use(source, keys, bool(required), required_keys, source in live))
     return tuple(uses)
 
 
@@ -62,33 +66,50 @@ def redirect(pod_spec: Json, names: Mapping[Source, str]) -> None:
             mention.holder[mention.name_field] = names[mention.source]
 
 
-def _named_keys(mentions: list[_Mention]) -> frozenset[str]:
-    return frozenset(key for mention in mentions for key in mention.keys or ())
-
-
 def _mentions(pod_spec: Json) -> Iterator[_Mention]:
-    for container in _dicts(pod_spec.get("initContainers")) + _dicts(pod_spec.get("containers")):
+    containers = _dicts(pod_spec.get("initContainers")) + _dicts(pod_spec.get("containers"))
+    for container in containers:
         for variable in _dicts(container.get("env")):
             yield from _mention(variable.get("valueFrom"), "secretKeyRef", SECRET)
             yield from _mention(variable.get("valueFrom"), "configMapKeyRef", CONFIG_MAP)
         for variables in _dicts(container.get("envFrom")):
             yield from _mention(variables, "secretRef", SECRET)
             yield from _mention(variables, "configMapRef", CONFIG_MAP)
+    mounts = [mount for container in containers for mount in _dicts(container.get("volumeMounts"))]
     for volume in _dicts(pod_spec.get("volumes")):
-        yield from _mention(volume, "secret", SECRET, "secretName")
-        yield from _mention(volume, "configMap", CONFIG_MAP)
+        files = _mounted_files([m for m in mounts if m.get("name") == volume.get("name")])
+        yield from _mention(volume, "secret", SECRET, files, "secretName")
+        yield from _mention(volume, "configMap", CONFIG_MAP, files)
         for projection in _dicts(_field(volume.get("projected"), "sources")):
-            yield from _mention(projection, "secret", SECRET)
-            yield from _mention(projection, "configMap", CONFIG_MAP)
+            yield from _mention(projection, "secret", SECRET, files)
+            yield from _mention(projection, "configMap", CONFIG_MAP, files)
 
 
-def _mention(parent: Any, field: str, kind: str, name_field: str = "name") -> Iterator[_Mention]:
+def _mounted_files(mounts: list[Json]) -> frozenset[str] | None:
+    """None unless each mount of a volume picks one file with `subPath`.
+
+    A volume with no mount counts as seen whole: it may be meant for an injected sidecar.
+    """
+    paths = [PurePosixPath(str(mount.get("subPath") or "")).parts for mount in mounts]
+    # The kubelet's own folders, such as `..data`, hold every key.
+    if paths and all(len(parts) == 1 and not parts[0].startswith("..") for parts in paths):
+        return frozenset(parts[0] for parts in paths)
+    return None
+
+
+def _mention(
+    parent: Any,
+    field: str,
+    kind: str,
+    files: frozenset[str] | None = None,
+    name_field: str = "name",
+) -> Iterator[_Mention]:
     holder = _field(parent, field)
     name = _field(holder, name_field)
     if name and isinstance(name, str):
         items = [holder] if "key" in holder else _dicts(holder.get("items"))
         keys = frozenset(item["key"] for item in items if isinstance(item.get("key"), str))
-        yield _Mention(Source(kind, name), holder, name_field, keys or None)
+        yield _Mention(Source(kind, name), holder, name_field, keys, keys or files)
 
 
 # The CRD does not check a pod spec's shape. What is malformed is passed over here, and
