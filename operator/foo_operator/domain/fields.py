@@ -49,13 +49,13 @@ def _covers_value(fields: Json | None, value: Any) -> bool:
 
 def _covers_item(fields: Json, item: Any) -> bool:
     for member, inner in fields.items():
-        if member.startswith("v:") and member[2:] == pack(item):
+        if member.startswith("v:") and unpack(member[2:]) == item:
             return True
         if member.startswith("k:") and isinstance(item, dict):
             # A key that the item leaves out, such as a port's protocol, was defaulted.
             key = unpack(member[2:])
             matches = all(item.get(name, value) == value for name, value in key.items())
-            if matches and covers(inner, item):
+            if matches and _covers_value(inner, item):
                 return True
     return False
 
