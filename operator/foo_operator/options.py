@@ -13,7 +13,8 @@ from foo_operator.domain.names import Key
 from foo_operator.web.serving import Address
 
 _LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
-_SUBDOMAIN = r"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?"
+_PART = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_SUBDOMAIN = rf"(?=.{{1,253}}$){_PART}(\.{_PART})*"
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
