@@ -79,8 +79,8 @@ class App:
             election = None
             if options.leader_elect:
                 namespace = options.leader_election_namespace or pod_namespace() or "foo-system"
-                election = Election(aside, namespace, options.leader_election_id)
-            fence = election.check if election else lambda: None
+                election = Election(aside, namespace, options.leader_election_id, vitals)
+            fence = election.check if election else None
             client = Client(credentials, FIELD_MANAGER, middlewares=middlewares, before_write=fence)
             await stack.enter_async_context(client)
 
@@ -98,7 +98,7 @@ class App:
             await self._serve(stack, credentials)
 
             for group in groups:
-                self._start("watch", self._keep_watching(watcher, group, aside))
+                self._start("watch", self._keep_watching(watcher, feed, group, aside))
             self._start("ping", connection.ping(aside, vitals))
             self._start("resync", controller.resync())
             self._start("reconcile", _work(controller, feed, election))
@@ -130,13 +130,16 @@ class App:
             with binding(address, "--stream-bind-address"):
                 await stack.enter_async_context(StreamServer(credentials, host, address.port, tls))
 
-    async def _keep_watching(self, watcher: Watcher, watches: Watches, client: Client) -> None:
+    async def _keep_watching(
+        self, watcher: Watcher, feed: Feed, watches: Watches, client: Client
+    ) -> None:
         failures = 0
         while True:
             await connection.wait_for_crd(client, self._vitals)
             started = time.monotonic()
             cause = await watcher.run(watches)
             self._vitals.report("watching", f"the watches are starting over after {cause!r:.300}")
+            feed.expect_watches(watches.scopes)
             failures = failures + 1 if time.monotonic() < started + 60 else 0
             await asyncio.sleep(backoff(min(failures, 4)))
             self._vitals.clear("watching")

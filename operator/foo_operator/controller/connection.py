@@ -38,7 +38,7 @@ def report_denials(vitals: Vitals) -> aiohttp.ClientMiddlewareType:
         response = await send(request)
         if found := _RESOURCE_PATH.search(request.url.path):
             topic = (request.method, found[0])
-            if response.status < 300:
+            if response.status < 300 or response.status in (404, 409, 422):  # It got past RBAC.
                 vitals.clear(topic)
             elif (error := ApiError(response.status, await response.read())).lacks_permission:
                 vitals.report(topic, f"a permission is lacking: {error}", DENIAL_SECONDS)

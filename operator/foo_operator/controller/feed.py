@@ -46,6 +46,11 @@ class Feed:
         for resource, namespace in scopes:
             cause = f"the first list of {resource.plural} is not complete"
             vitals.expect(("list", resource, namespace), cause)
+        self.expect_watches(scopes)
+
+    def expect_watches(self, scopes: Sequence[Scope]) -> None:
+        for scope in scopes:
+            self._vitals.expect(("watch", *scope), "not every watch is open")
 
     async def wait_until_listed(self) -> None:
         for listed in self._listed.values():
@@ -67,7 +72,7 @@ class Feed:
     ) -> aiohttp.ClientResponse:
         scope = self._scope_of(request)
         if scope is None:
-            return await send(request)
+            return await self._check_discovery(request.url.path, await send(request))
         watching = "watch" in request.url.query
         if not watching:
             await self._prepare_list(scope, request)
@@ -88,6 +93,25 @@ class Feed:
                 raise aiohttp.ClientConnectionError
         elif watching:
             self._vitals.clear(topic)
+        return response
+
+    async def _check_discovery(
+        self, path: str, response: aiohttp.ClientResponse
+    ) -> aiohttp.ClientResponse:
+        """Makes kopf ask again. It would never watch what a starting API server leaves out."""
+        content = await response.read()
+        reply = orjson.loads(content) if response.status == 200 else {}
+        listed = {entry["name"] for entry in reply.get("groups") or reply.get("resources") or ()}
+        resources = {resource for resource, _ in self._listed}
+        if path.endswith("/apis"):
+            needed = {resource.group for resource in resources if resource.group}
+        else:
+            needed = {r.plural for r in resources if f"{path}/{r.plural}".endswith(r.path())}
+        if missing := ", ".join(sorted(needed - listed)):
+            cause = "not listed" if reply else ApiError(response.status, content)
+            self._vitals.report(("discovery", path), f"cannot discover {missing}: {cause}", 5)
+            raise aiohttp.ClientConnectionError
+        self._vitals.clear(("discovery", path))
         return response
 
     def _scope_of(self, request: aiohttp.ClientRequest) -> Scope | None:

@@ -2,12 +2,15 @@
 
 import asyncio
 import re
+import socket
+import ssl
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Any, Self
 
 import aiohttp
 import orjson
+from aiohttp.connector import Connection
 
 from foo_operator.kube.credentials import Credentials
 from foo_operator.kube.errors import ApiError, UnreachableError
@@ -20,6 +23,8 @@ JSON_PATCH = "application/json-patch+json"
 ATTEMPTS = 4
 LONGEST_RETRY_AFTER = 30.0
 PAGE_SIZE = 250
+IN_TRANSIT_SECONDS = 4
+"""How long the kernel may keep trying to deliver a fenced client's request."""
 
 # Server-side apply parses its body as YAML, which refuses or folds these unless they are
 # escaped, and refuses the surrogate escapes that `json.dumps` writes for emoji.
@@ -33,10 +38,37 @@ def encode(body: object) -> bytes:
     return _UNSAFE_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded.decode()).encode()
 
 
+class _FencedConnector(aiohttp.TCPConnector):
+    """Asks just before a write is sent: a pause, new credentials or connecting can take long."""
+
+    def __init__(self, ssl_context: ssl.SSLContext, before_write: Callable[[], None]) -> None:
+        super().__init__(limit=0, ssl=ssl_context, socket_factory=_impatient_socket)
+        self._before_write = before_write
+
+    async def connect(self, req: aiohttp.ClientRequest, *args: Any, **options: Any) -> Connection:
+        connection = await super().connect(req, *args, **options)
+        try:
+            if req.method != "GET":
+                self._before_write()
+        except BaseException:
+            connection.release()
+            raise
+        return connection
+
+
+def _impatient_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    """Even a closed socket would deliver what it holds when a cut network heals, minutes later."""
+    opened = socket.socket(*address[:3])
+    if option := getattr(socket, "TCP_USER_TIMEOUT", None):
+        opened.setsockopt(socket.IPPROTO_TCP, option, IN_TRANSIT_SECONDS * 1000)
+    return opened
+
+
 def open_session(
     credentials: Credentials,
     user_agent: str,
     middlewares: Sequence[aiohttp.ClientMiddlewareType] = (),
+    before_write: Callable[[], None] | None = None,
     **options: Any,
 ) -> aiohttp.ClientSession:
     """A session whose every request carries the present credentials."""
@@ -53,7 +85,9 @@ def open_session(
         return response
 
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, ssl=credentials.ssl_context),
+        connector=_FencedConnector(credentials.ssl_context, before_write)
+        if before_write
+        else aiohttp.TCPConnector(limit=0, ssl=credentials.ssl_context),
         # On a fast network, gzip costs both sides more than it saves.
         headers={"User-Agent": user_agent, "Accept-Encoding": "identity"},
         proxy=credentials.proxy,
@@ -72,15 +106,13 @@ class Client:
         name: str,
         *,
         middlewares: Sequence[aiohttp.ClientMiddlewareType] = (),
-        before_write: Callable[[], None] = lambda: None,
+        before_write: Callable[[], None] | None = None,
         timeout: float = 35,
     ) -> None:
         self.server = credentials.server
-        self.session = open_session(
-            credentials, name, middlewares, timeout=aiohttp.ClientTimeout(timeout, sock_connect=10)
-        )
+        limits = aiohttp.ClientTimeout(timeout, sock_connect=10)
+        self.session = open_session(credentials, name, middlewares, before_write, timeout=limits)
         self._name = name
-        self._before_write = before_write
         self._quiet_until = 0.0
 
     async def __aenter__(self) -> Self:
@@ -150,8 +182,6 @@ class Client:
             attempt += 1
             while (pause := self._quiet_until - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
-            if method != "GET":
-                self._before_write()
             try:
                 async with self.session.request(
                     method,
@@ -168,7 +198,7 @@ class Client:
             except (aiohttp.ClientError, TimeoutError, orjson.JSONDecodeError) as error:
                 raise unreachable(self.server, error) from None
             if response.status == 429:  # The server is overloaded, so every request holds off.
-                self._quiet_until = time.monotonic() + retry_after(response)
+                self._quiet_until = max(self._quiet_until, time.monotonic() + retry_after(response))
             if attempt >= {429: ATTEMPTS, 401: 2}.get(response.status, 1):
                 raise ApiError(response.status, reply)
 

@@ -6,6 +6,7 @@ from when it sent its last renewal, which is earlier.
 
 import asyncio
 import logging
+import math
 import socket
 import time
 import uuid
@@ -14,6 +15,7 @@ from datetime import UTC, datetime
 from foo_operator.kube.client import Client
 from foo_operator.kube.errors import ApiError, KubeError
 from foo_operator.kube.resources import LEASES, Json
+from foo_operator.runtime.vitals import Vitals
 
 log = logging.getLogger(__name__)
 
@@ -36,15 +38,16 @@ class NotLeaderError(KubeError):
 
 
 class Election:
-    def __init__(self, client: Client, namespace: str, name: str) -> None:
+    def __init__(self, client: Client, namespace: str, name: str, vitals: Vitals) -> None:
         self.identity = f"{socket.gethostname()}_{uuid.uuid4()}"
         self._client = client
         self._namespace = namespace
         self._name = name
         self._lease: Json | None = None
-        self._changed_at = 0.0
+        self._changed_at = -math.inf
         self._writes_until = 0.0
-        self._last_error = ""
+        self._has_claimed = False
+        self._vitals = vitals
 
     @property
     def leads(self) -> bool:
@@ -73,11 +76,11 @@ class Election:
 
     async def release(self) -> None:
         self._writes_until = 0
-        if self._holder != self.identity:
+        if not self._has_claimed:
             return
         try:
             async with asyncio.timeout(2):
-                await self._read()  # A renewal may have been cut short.
+                await self._read()  # A claim may have landed without a reply.
                 if self._holder == self.identity:
                     await self._write({"holderIdentity": "", "leaseDurationSeconds": 1})
                     log.info("Released the Lease")
@@ -104,11 +107,12 @@ class Election:
                         await self._claim()
                     else:
                         self._writes_until = 0
-            self._last_error = ""
+            self._vitals.clear("lease")
         except (KubeError, TimeoutError) as error:
-            if (cause := str(error) or "timed out") != self._last_error:
-                log.warning("Cannot use Lease %s/%s: %s", self._namespace, self._name, cause)
-            self._last_error = cause
+            cause = str(error) or "timed out"
+            self._vitals.report(
+                "lease", f"cannot use Lease {self._namespace}/{self._name}: {cause}"
+            )
 
     def _is_open(self) -> bool:
         if self._lease is None:  # Deleted under its holder, who may not know yet.
@@ -118,10 +122,9 @@ class Election:
 
     async def _read(self) -> None:
         lease = await self._client.get(LEASES, self._namespace, self._name)
-        if lease and lease.get("spec") != self._spec:
+        # A deletion counts as a change: renewals that we never saw may have come before it.
+        if ((lease or {}).get("spec") or {}) != self._spec:
             self._changed_at = _clock()
-        elif lease is None and not self._changed_at:
-            self._changed_at = -LEASE_SECONDS
         self._lease = lease
 
     async def _claim(self) -> bool:
@@ -136,6 +139,7 @@ class Election:
         if self._holder != self.identity:
             transitions = self._spec.get("leaseTransitions", 0) + 1 if self._lease else 0
             spec |= {"acquireTime": now, "leaseTransitions": transitions}
+        self._has_claimed = True
         try:
             await self._write(spec)
         except ApiError as error:
