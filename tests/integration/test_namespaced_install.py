@@ -1,0 +1,104 @@
+"""manifests/namespaced/: the operator with Roles alone."""
+
+import pytest
+import yaml
+
+from hack.cluster import REPOSITORY, ControlPlane
+from tests.support import eventually
+
+NAMESPACED = REPOSITORY / "manifests" / "namespaced"
+ACCOUNT = "system:serviceaccount:foo-system:controller-manager"
+
+
+def documents(folder):
+    texts = (path.read_text() for path in folder.glob("*.yaml"))
+    return by_name(document for text in texts for document in yaml.safe_load_all(text))
+
+
+def by_name(found):
+    return {(document["kind"], document["metadata"]["name"]): document for document in found}
+
+
+def flags_of(deployment):
+    return deployment["spec"]["template"]["spec"]["containers"][0]["args"]
+
+
+@pytest.fixture(scope="module")
+def private_cluster():
+    with ControlPlane(install=False, controllers=False) as cluster:
+        cluster.kubectl("apply", "-f", "crds/")
+        cluster.wait_for_crd()
+        cluster.kubectl("apply", "-k", NAMESPACED)
+        cluster.start_controllers()
+        yield cluster
+
+
+def test_the_role_has_the_rules_of_the_cluster_role():
+    cluster_role = documents(NAMESPACED.parent)["ClusterRole", "foo-operator"]
+    assert documents(NAMESPACED)["Role", "foo-operator"]["rules"] == cluster_role["rules"]
+
+
+def test_all_else_is_as_in_the_cluster_wide_install():
+    # kustomize lets no folder build on the one that holds it, so these are copies.
+    copies = documents(NAMESPACED)
+    for name in ("foo-operator", "foo-operator-settings"):
+        del copies["Role", name], copies["RoleBinding", name]
+    flags_of(copies["Deployment", "controller-manager"]).remove("--watch-namespace=default")
+    originals = documents(NAMESPACED.parent)
+    assert copies == {k: v for k, v in originals.items() if not k[0].startswith("ClusterRole")}
+
+
+def test_kustomize_gives_what_the_files_hold(private_cluster):
+    built = private_cluster.kubectl("kustomize", NAMESPACED).stdout
+    assert by_name(yaml.safe_load_all(built)) == documents(NAMESPACED)
+    private_cluster.kubectl("apply", "--dry-run=server", "-f", NAMESPACED)
+
+
+def test_roles_suffice_for_several_namespaces(private_cluster, make_namespace, make_operator, ns):
+    cluster, unwatched = private_cluster, ns
+    watched = [make_namespace("default"), make_namespace("team-a")]
+    rights = (NAMESPACED / "11-watched-namespace.yaml").read_text()
+    cluster.kubectl(
+        "apply", "-f", "-", stdin=rights.replace("namespace: default", "namespace: team-a")
+    )
+    settings = {"apiVersion": "v1", "kind": "Secret"}
+    settings["metadata"] = {"name": "config", "namespace": "foo-system"}
+    cluster.api.apply(settings | {"stringData": {"defaultImage": "one:1", "settleSeconds": "0"}})
+    flags = flags_of(cluster.api.get("deployment", "controller-manager", "foo-system"))
+    unwatched.foo("ignored")
+
+    operator = make_operator(*flags, namespaces=watched[1:], config_secret=None).start()
+
+    for each in watched:
+        each.secret("db", PASSWORD="one")
+        each.foo("shop", "db", service={"spec": {"ports": [{"port": 80}]}})
+        each.foo("plain", template=None)
+    for each in watched:
+        each.wait_for_good("shop")
+        each.secret("db", PASSWORD="wrong")
+    for each in watched:
+        each.wait_for("shop", "ConfigRolledBack")
+
+    def images():
+        templates = [each.deployment("plain")["spec"]["template"] for each in watched]
+        return {template["spec"]["containers"][0]["image"] for template in templates}
+
+    eventually(images, equals={"one:1"})
+    cluster.api.apply(settings | {"stringData": {"defaultImage": "two:2"}})
+    eventually(images, equals={"two:2"})
+
+    assert unwatched.list("deployments") == []
+    assert operator.readyz().status == 200
+    assert cluster.api.get("lease", "foo-operator", "foo-system")["spec"]["holderIdentity"]
+    asked = {request.namespace for request in operator.requests() if request.resource}
+    assert asked == {"default", "team-a", "foo-system"}
+    for forbidden in (["foos", "--all-namespaces"], ["secrets", "-n", "foo-system"]):
+        answer = cluster.kubectl("auth", "can-i", "list", *forbidden, "--as", ACCOUNT, check=False)
+        assert answer.stdout.strip() == "no"
+
+
+@pytest.mark.allow_denied
+def test_a_namespace_without_the_role_is_named_by_readyz(private_cluster, make_operator, ns):
+    operator = make_operator(config_secret=None).start(wait=False)
+    eventually(lambda: f'in the namespace "{ns.name}"' in operator.readyz().body)
+    assert (operator.readyz().status, operator.healthz().status) == (503, 200)
