@@ -1,0 +1,56 @@
+"""Objects come back from a backup: new UIDs, no owner references, no status, and Foos last."""
+
+import pytest
+
+from tests.faults.end_state import OWNED
+from tests.faults.stories import HELD, ROLLBACK, ROLLOUT
+from tests.support import FOO_LABEL, eventually, uids
+
+stories = pytest.mark.parametrize("story", [ROLLOUT, ROLLBACK, HELD], ids=lambda story: story.name)
+
+
+def back_up(found):
+    kept = ("name", "labels", "annotations")
+    metadata = {field: found["metadata"][field] for field in kept if field in found["metadata"]}
+    body = {field: value for field, value in found.items() if field != "status"}
+    if found["kind"] == "Service":
+        body["spec"] = {k: v for k, v in body["spec"].items() if not k.startswith("clusterIP")}
+    return body | {"metadata": metadata}
+
+
+def play(trial, story):
+    trial.begin(story)
+    trial.act()
+    trial.check_end()
+
+
+@stories
+def test_the_foos_are_restored_over_running_pods(trial, ns, story):
+    play(trial, story)
+    pods, foos = uids(ns.pods()), ns.list("foos")
+    ns.delete("foos", None, propagationPolicy="Orphan")
+    eventually(lambda: ns.list("foos"), equals=[])
+    for foo in reversed(foos):  # Those that are held back come before the one that holds them.
+        ns.create(back_up(foo))
+    trial.check_end()
+    assert uids(ns.pods()) == pods
+
+
+@stories
+@pytest.mark.parametrize("running", [True, False], ids=["operator-up", "operator-down"])
+def test_everything_is_restored(trial, ns, story, running):
+    play(trial, story)
+    sources = [ns.get("secret", "db"), ns.get("configmap", "site")]
+    kinds = (*reversed(OWNED[1:]), "replicasets", "deployments")
+    owned = [found for kind in kinds for found in ns.list(kind, labelSelector=FOO_LABEL)]
+    backup = [back_up(found) for found in (*sources, *owned, *ns.list("foos"))]
+    if not running:
+        trial.operator.stop()
+    trial.clear()
+    for source in sources:
+        ns.delete(source["kind"], source["metadata"]["name"])
+    for body in backup:
+        ns.create(body)
+    if not running:
+        trial.operator.start()
+    trial.check_end(starts={name: {end.password: 2} for name, end in story.ends.items()})
