@@ -80,7 +80,7 @@ class Namespace:
         return self._merge("Secret", SETTINGS_NAME, FAST_SETTINGS, settings)
 
     def steer(self, **steering):
-        """Change `revoked`, `allowed`, `hold` (each a string or list) or `backdateSeconds`.
+        """Change `revoked`, `allowed`, `hold`, `unschedulable` (text or lists), `backdateSeconds`.
 
         None removes a key. hack/cluster/node/__init__.py says what they do.
         """

@@ -16,6 +16,7 @@ A ConfigMap named `simulated-node` steers the pods of its namespace. Lists have 
     revoked          values that crash the pods which hold them, running ones too, until removed
     allowed          values that do no harm despite the words above
     hold             names of Foos, or `*`, whose new pods stay Pending (ContainerCreating)
+    unschedulable    the same, but Unschedulable
     backdateSeconds  pods that are not ready claim to have turned so this much earlier
 
 The namespace `foo-system` is left alone, because the operator runs as a local process instead.

@@ -23,6 +23,7 @@ class Steering:
     revoked: frozenset[str]
     allowed: frozenset[str]
     hold: frozenset[str]
+    unschedulable: frozenset[str]
     backdate_seconds: int
 
     @classmethod
@@ -32,7 +33,9 @@ class Steering:
 
         backdate = data.get("backdateSeconds", "").strip()
         seconds = int(backdate) if backdate.isdecimal() else 0
-        return cls(lines("revoked"), lines("allowed"), lines("hold"), seconds)
+        return cls(
+            lines("revoked"), lines("allowed"), lines("hold"), lines("unschedulable"), seconds
+        )
 
 
 class State(Enum):
@@ -87,10 +90,11 @@ class Pod:
     ) -> None:
         spec = self.body["spec"]
         images = [c["image"] for c in spec.get("initContainers", []) + spec["containers"]]
-        if spec.get("nodeSelector"):
+        own_names = {"*", self.body["metadata"].get("labels", {}).get(FOO_LABEL)}
+        if spec.get("nodeSelector") or steering.unschedulable & own_names:
             self._state = State.UNSCHEDULABLE
             self._message = "0/1 nodes are available: 1 node(s) didn't match Pod's node selector."
-        elif steering.hold & {"*", self.body["metadata"].get("labels", {}).get(FOO_LABEL)}:
+        elif steering.hold & own_names:
             self._state, self._message = State.HELD, ""
         elif unpullable := [image for image in images if "unpullable" in image]:
             self._state = State.UNPULLABLE
