@@ -30,7 +30,7 @@ def whole_spec(wanted: Json) -> list[Path]:
 
 
 def own_parts(wanted: Json) -> list[Path]:
-    """Less than the whole spec: the containers, variables and volumes that others add are spared."""
+    """Less than the whole spec: spares the containers, variables and volumes that others add."""
     if wanted["kind"] != DEPLOYMENT:
         return whole_spec(wanted)
     pod_spec = wanted["spec"]["template"]["spec"]
