@@ -72,18 +72,22 @@ spec:
                     defaultImage. The Secrets and ConfigMaps that it names are the Foo's sources.
                   required: [spec]
                   properties:
-                    metadata: &metadata
+                    metadata:
                       type: object
-                      description: Labels and annotations to set.
+                      description: Labels and annotations of the pods.
                       properties:
-                        labels:
+                        labels: &labels
                           type: object
                           description: Labels to set.
                           additionalProperties: {type: string}
-                        annotations:
+                        annotations: &annotations
                           type: object
                           description: Annotations to set.
                           additionalProperties: {type: string}
+                        name: &ignored
+                          type: string
+                          description: Has no effect. Accepted so that a Deployment's template can be pasted.
+                        creationTimestamp: *ignored
                     spec:
                       type: object
                       description: A pod spec; see `kubectl explain pod.spec`. The API server judges it when the Deployment is written.
@@ -93,7 +97,10 @@ spec:
                   description: A Service for the pods, named after the Foo.
                   required: [spec]
                   properties:
-                    metadata: *metadata
+                    metadata: &metadata
+                      type: object
+                      description: Labels and annotations to set.
+                      properties: {labels: *labels, annotations: *annotations}
                     spec:
                       type: object
                       description: A Service spec; see `kubectl explain service.spec`.
