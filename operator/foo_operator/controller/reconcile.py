@@ -12,6 +12,7 @@ from foo_operator.controller.settings import SettingsSource
 from foo_operator.controller.telling import tell_reason, tell_rollout
 from foo_operator.controller.view import View
 from foo_operator.controller.writer import OutdatedError, Writer
+from foo_operator.domain import messages
 from foo_operator.domain.encoding import unpack
 from foo_operator.domain.names import Key
 from foo_operator.domain.objects import DEPLOYMENT
@@ -56,6 +57,12 @@ class _Progress:
     problems: dict[tuple[str, str], Finding] = field(default_factory=dict)
     altered: bool = False
 
+    def give_up_on(self, plan: Plan) -> None:
+        cause = "it keeps changing, so another controller may be writing the same fields"
+        for write in (*plan.commit, *plan.upkeep):
+            problem = messages.retrying(write.kind, write.name, cause)
+            self.problems.setdefault((write.kind, write.name), problem)
+
 
 class Reconciler:
     def __init__(
@@ -84,7 +91,7 @@ class Reconciler:
             await self._reader.refresh(key, DEPLOYMENT, observed.foo.spec.deployment_name)
 
         progress = _Progress()
-        for _ in range(MOST_PASSES):
+        for passes in range(2 * MOST_PASSES):
             self.peers.release(key)
             observed = self._view.observe(key)
             if observed is None or observed.foo.deleting:
@@ -94,13 +101,15 @@ class Reconciler:
                 continue
             at = situation_of(observed, self._settings.current, time.time())
             plan = decide(at, self.peers.turn(at), self._quiet_at(at))
+            if passes >= MOST_PASSES:
+                progress.give_up_on(plan)
             try:
                 if at.foo.spec.suspend or not await self._advance(at, plan, progress):
                     return await self._report(at, plan, progress)
             except OutdatedError:
                 continue
         self.peers.release(key)
-        raise KubeError("its objects keep changing; is another controller writing the same fields?")
+        raise KubeError("it keeps changing")
 
     async def _advance(self, at: Situation, plan: Plan, progress: _Progress) -> bool:
         """False if the plan has no write left that could succeed."""

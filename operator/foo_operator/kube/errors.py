@@ -1,8 +1,17 @@
 """What can go wrong between us and the API server."""
 
+import re
+
 import orjson
 
 from foo_operator.kube.resources import Json
+
+# The last two come from the admission plugin that guards owner references.
+_LACKS_PERMISSION = re.compile(
+    r'User ".*" cannot |cannot set (blockOwnerDeletion if|an ownerRef on)'
+)
+# How server-side apply reports an unknown field, a wrong type or a value such as `cpu: lots`.
+_UNREADABLE_APPLY = re.compile("failed to (create typed patch|convert new) object")
 
 
 class KubeError(Exception):
@@ -37,7 +46,7 @@ class ApiError(KubeError):
     @property
     def lacks_permission(self) -> bool:
         """RBAC said no. Admission and quota answer 403 too, in other words."""
-        return self.code == 403 and 'User "' in self.message and " cannot " in self.message
+        return self.code == 403 and bool(_LACKS_PERMISSION.search(self.message))
 
     @property
     def namespace_is_terminating(self) -> bool:
@@ -46,8 +55,8 @@ class ApiError(KubeError):
     @property
     def refuses_object(self) -> bool:
         """The object itself is at fault, so sending it again is unlikely to help."""
-        if self.code == 500:  # How server-side apply reports an unknown or mistyped field.
-            return "failed to create typed patch object" in self.message
+        if self.code == 500:
+            return bool(_UNREADABLE_APPLY.search(self.message))
         if self.code == 403:
             return not self.lacks_permission and not self.namespace_is_terminating
         return self.code in (400, 413, 422)
