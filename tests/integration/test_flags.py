@@ -7,7 +7,10 @@ from urllib.parse import urlsplit
 
 import pytest
 import urllib3
+from click import Command
+from click.testing import CliRunner
 
+from foo_operator.options import PARAMETERS
 from tests.support.workloads import container, wait_until_idle
 
 DEFAULTS = {
@@ -73,8 +76,9 @@ def test_help_shows_each_default_and_variable(make_operator):
         assert "FOO_OPERATOR" + flag[1:].upper().replace("-", "_") in by_flag[flag]
 
 
-def test_a_bad_flag_or_variable_is_named(make_operator):
-    for flag, value in (
+@pytest.mark.parametrize(
+    ("flag", "value"),
+    [
         ("--watch-namespace", "Not_A_Namespace"),
         ("--watch-namespace", ""),
         ("--config-secret", "config"),
@@ -86,8 +90,14 @@ def test_a_bad_flag_or_variable_is_named(make_operator):
         ("--leader-elect", "perhaps"),
         ("--leader-election-id", "a..b"),
         ("--watch-namespaces", "a"),
-    ):
-        assert flag in output_of_failure(make_operator(f"{flag}={value}"))
+    ],
+)
+def test_a_bad_flag_is_named(flag, value):
+    result = CliRunner().invoke(Command("foo-operator", params=PARAMETERS), [f"{flag}={value}"])
+    assert result.exit_code == 2 and flag in result.stderr
+
+
+def test_a_bad_variable_stops_the_operator_and_is_named(make_operator):
     variable = "FOO_OPERATOR_RESYNC_SECONDS"
     assert variable in output_of_failure(make_operator(env={variable: "-1"}))
 
