@@ -37,7 +37,7 @@ class Peers:
     def claim(self, key: Key) -> None:
         """Counts the Foo as rolling until `release`, while its write is on the way."""
         standing = self._board.standing(key)
-        if standing and standing.queued:
+        if standing and standing.pending:
             self._board.put(key, standing.started())
             self._claimed.add(key)
 

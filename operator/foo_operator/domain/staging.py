@@ -46,6 +46,8 @@ class Board:
         self._lines: dict[tuple[str, Source], _Line] = {}
         self._rolling: set[Key] = set()
         self._touched: set[tuple[str, Source]] = set()
+        self._crowded: set[tuple[str, Source]] = set()
+        """Lines in which a Foo leaves the free slots to those ahead of it."""
         self._holds_changed = False
 
     @property
@@ -77,8 +79,9 @@ class Board:
                 return Turn(awaits=f"Foo {earlier[1]} of wave {earlier[0]}")
             ahead = list(islice(self._ahead(line, me.rank), max(free, 1))) if me.queued else []
             if ahead and len(ahead) >= free:
+                self._crowded.add((me.namespace, source))
                 return Turn(awaits=f"its turn after Foo {ahead[0][1]}")
-        if me.queued and free <= 0:
+        if free <= 0:
             return Turn(awaits="another rollout to end (maxConcurrentRollouts)", needs_slot=True)
         return Turn()
 
@@ -88,6 +91,9 @@ class Board:
             return
         if (old.failed if old else {}) != (standing.failed if standing else {}):
             self._holds_changed = True
+        if old and old.rolling and not (standing and standing.rolling):
+            self._touched |= self._crowded & self._lines.keys()
+            self._crowded.clear()
         if old:
             self._leave(key, old)
         if standing:
@@ -119,9 +125,7 @@ class Board:
         return keys
 
     def _held_by(self, standing: Standing) -> tuple[str, Changes] | None:
-        for source, keys in standing.pending.items():
-            if source in standing.failed:  # It has tried that change itself.
-                continue
+        for source, keys in standing.untried.items():
             for name, failed in sorted(self._lines[standing.namespace, source].failed.items()):
                 if keys & failed:
                     return name, {source: keys & failed}

@@ -27,6 +27,8 @@ class Standing:
     """Sources whose present content that attempt is proving."""
     proven: Changes = field(default_factory=dict)
     failed: Changes = field(default_factory=dict)
+    untried: Changes = field(default_factory=dict)
+    """The pending changes that were part of no failure here. Only those can be held back."""
 
     @property
     def rank(self) -> tuple[int, str]:
@@ -35,7 +37,7 @@ class Standing:
     def started(self) -> Self:
         """As it will be once the write that starts its attempt has landed."""
         trying = self.trying | frozenset(self.pending)
-        return replace(self, pending={}, queued=False, rolling=True, trying=trying)
+        return replace(self, pending={}, untried={}, queued=False, rolling=True, trying=trying)
 
 
 def standing_of(at: Situation) -> Standing | None:
@@ -63,6 +65,7 @@ def standing_of(at: Situation) -> Standing | None:
         trying=frozenset(unproven.keys() - pending.keys()) if rolling else frozenset(),
         proven=_proven(at, record),
         failed=whole or {source: keys for _, found in failures for source, keys in found.items()},
+        untried=_untried(at, pending, [entry.revision for entry, _ in failures]),
     )
 
 
@@ -96,6 +99,16 @@ def _still_holds(at: Situation, source: Source, revision: int, changed: frozense
     now = config.digests if config else {}
     keys = then.keys() | changed | (now.keys() if use.keys is None else set())
     return all(then.get(key) == now.get(key) for key in keys)
+
+
+def _untried(at: Situation, pending: Changes, failed_revisions: list[int]) -> Changes:
+    # By key, or two Foos whose real faults have been corrected could hold each other for ever.
+    for revision in failed_revisions:
+        since = at.revisions.changes_since(revision)
+        pending = {
+            source: keys & since[source] for source, keys in pending.items() if source in since
+        }
+    return pending
 
 
 def _is_whole(entry: Entry, found: Changes) -> bool:
