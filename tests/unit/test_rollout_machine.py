@@ -1,0 +1,219 @@
+"""Random histories of a few Foos that share sources. tests/unit/model/referee.py judges each write.
+
+ROLLOUT_EXAMPLES=5000 searches for longer, and from a new seed.
+"""
+
+import os
+import sys
+from itertools import count
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+
+from tests.unit.model import World
+from tests.unit.model.cluster import image_of
+
+NAMES = "abcd"
+SOURCES, KEYS = ("db", "api"), ("x", "y")
+LONG_SEARCH = int(os.environ.get("ROLLOUT_EXAMPLES", 0))
+
+foos = st.sampled_from(NAMES)
+sources = st.sampled_from(SOURCES)
+keys = st.sampled_from(KEYS)
+qualities = st.sampled_from(["good", "crash", "good", "crash", "unready", "late"])
+views = [["db"], ["db", "api"], ["db/x"], ["api"], ["db/y", "api"], ["db/x", "api/x"]]
+shapes = st.fixed_dictionaries(
+    {
+        "sources": st.sampled_from(views),
+        "replicas": st.sampled_from([1, 2]),
+        "wave": st.sampled_from([0, 0, 1]),
+        "onFailure": st.sampled_from(["Rollback"] * 3 + ["Halt"]),
+        "ordering": st.sampled_from(["Staged"] * 7 + ["Independent"]),
+        "strategy": st.sampled_from([{}] * 3 + [{"type": "Recreate"}]),
+        "revisionHistoryLimit": st.sampled_from([0, 1]),
+    }
+)
+# What follows each action: so many rounds at the same instant, or (None) so many seconds.
+paces = st.sampled_from([(None, 3), (None, 70), (0, 0), (1, 0), (2, 2), (None, 200), (None, 700)])
+
+
+class Rollouts(RuleBasedStateMachine):
+    @initialize(
+        shapes=st.tuples(*[shapes] * len(NAMES)),
+        limit=st.sampled_from([1, 2, 10]),
+        flap_limit=st.sampled_from([10, 2]),
+        backwards=st.booleans(),
+    )
+    def install(self, shapes, limit, flap_limit, backwards):
+        self.world = world = World(max_concurrent_rollouts=limit, flap_limit=flap_limit)
+        self.cluster = world.cluster
+        self.numbers = count()
+        self.earlier = {source: [] for source in SOURCES}
+        world.backwards = backwards
+        for source in SOURCES:
+            self.write(source, {key: self.fresh("good") for key in KEYS})
+        for name, shape in zip(NAMES, shapes, strict=True):
+            rollout = dict(shape)
+            world.foo(name, *rollout.pop("sources"), **rollout)
+        world.run()
+
+    def fresh(self, quality):
+        return f"{quality}-{next(self.numbers)}"
+
+    def data(self, source):
+        return self.earlier[source][-1]
+
+    def write(self, source, changes):
+        data = (self.data(source) if self.earlier[source] else {}) | changes
+        self.earlier[source].append(data)
+        self.world.secret(source, **data)
+
+    def proceed(self, pace):
+        rounds, seconds = pace
+        if rounds is None:
+            self.world.wait(seconds)
+            self.check_at_rest()
+        else:
+            self.world.run(rounds)
+            self.cluster.now += seconds  # Lets a change settle while the watches lag.
+            self.world.run(rounds)
+
+    # Sources
+
+    @rule(source=sources, key=keys, quality=qualities, pace=paces)
+    def edit_a_source(self, source, key, quality, pace):
+        self.write(source, {key: self.fresh(quality)})
+        self.proceed(pace)
+
+    @rule(key=keys, first=qualities, second=qualities, pace=paces)
+    def edit_both_sources(self, key, first, second, pace):
+        for source, quality in zip(SOURCES, (first, second), strict=True):
+            self.write(source, {key: self.fresh(quality)})
+        self.proceed(pace)
+
+    @rule(source=sources, pace=paces)
+    def correct_a_source(self, source, pace):
+        self.write(source, {key: self.fresh("good") for key in KEYS})
+        self.proceed(pace)
+
+    @rule(source=sources, steps=st.integers(0, 3), pace=paces)
+    def revert_a_source(self, source, steps, pace):
+        self.write(source, self.earlier[source][-1 - steps :][0])
+        self.proceed(pace)
+
+    @rule(source=sources, pace=paces)
+    def delete_a_source_for_a_while(self, source, pace):
+        self.world.delete_secret(source)
+        self.proceed(pace)
+        self.write(source, {})
+
+    # Foos
+
+    @rule(name=foos, image=st.sampled_from(["app", "app-2", "crash"]), pace=paces)
+    def edit_a_template(self, name, image, pace):
+        self.world.set_image(name, image)
+        self.proceed(pace)
+
+    @rule(name=foos, replicas=st.integers(0, 2), suspend=st.booleans(), pace=paces)
+    def scale_or_suspend(self, name, replicas, suspend, pace):
+        self.world.edit(name, replicas=replicas, suspend=suspend)
+        self.proceed(pace)
+
+    @rule(name=foos, revision=st.sampled_from(["", "1", "2", "3"]), pace=paces)
+    def pin(self, name, revision, pace):
+        self.world.annotate(name, "pinned-revision", revision)
+        self.proceed(pace)
+
+    @rule(name=foos, pace=paces)
+    def promote(self, name, pace):
+        self.world.annotate(name, "pinned-revision", "")
+        self.world.annotate(name, "promote", self.fresh("token"))
+        self.proceed(pace)
+
+    @rule(source=sources, key=keys, quality=qualities, pace=paces)
+    def edit_a_source_while_paused(self, source, key, quality, pace):
+        self.world.settings(paused=True)
+        self.edit_a_source(source, key, quality, pace)
+        self.world.settings(paused=False)
+
+    # Pods
+
+    @rule(source=sources, key=keys, steps=st.integers(0, 2), pace=paces)
+    def revoke_a_value(self, source, key, steps, pace):
+        self.cluster.revoked.add(self.earlier[source][-1 - steps :][0][key])
+        self.proceed(pace)
+
+    @rule(name=foos)
+    def fill_or_free_the_nodes(self, name):
+        self.cluster.unschedulable ^= {name}
+
+    # Faults
+
+    @rule(kinds=st.sets(st.sampled_from(["Foo", "Secret", "Deployment", "Pod"]), min_size=1))
+    def let_watches_lag(self, kinds):
+        self.cluster.lagging = set(kinds)
+
+    @rule(writes=st.integers(1, 12))
+    def kill_the_operator_after(self, writes):
+        self.world.operator.writes_left = writes
+
+    @rule(name=foos, restart=st.booleans(), pace=paces)
+    def lose_a_status(self, name, restart, pace):
+        self.world.lose_status(name)
+        if restart:
+            self.world.restart()
+        self.proceed(pace)
+
+    @rule(name=foos, place=st.integers(0, 3), pace=paces)
+    def delete_a_snapshot(self, name, place, pace):
+        snapshots = self.cluster.owned("Secret", name)
+        if snapshots:
+            self.world.delete_snapshot(name, snapshots[place % len(snapshots)]["metadata"]["name"])
+        self.proceed(pace)
+
+    # What must hold
+
+    def check_at_rest(self):
+        world = self.world
+        reasons, deployments = world.reasons(), dict(self.cluster.objects["Deployment"])
+        if "Waiting" in reasons.values() and not world.operator.settings.paused:
+            assert world.alarms(), f"nothing will ever happen to {reasons}"
+        world.operator.resync()
+        world.run()
+        assert self.cluster.objects["Deployment"] == deployments, "a Foo missed its turn"
+        assert world.reasons() == reasons, "a Foo was not told"
+
+    def teardown(self):
+        """Once the edits stop and the content is good, every Foo runs it."""
+        if not hasattr(self, "world") or sys.exc_info()[0]:
+            return
+        world, cluster = self.world, self.cluster
+        cluster.unschedulable.clear()
+        for source in SOURCES:
+            harmful = [key for key, value in self.data(source).items() if cluster.is_harmful(value)]
+            self.write(source, {key: self.fresh("good") for key in harmful})
+        for name in NAMES:
+            spec = cluster.get("Foo", name)["spec"]
+            world.edit(name, suspend=False, replicas=spec["replicas"] or 1)
+            world.annotate(name, "pinned-revision", "")
+            if image_of(spec["template"]["spec"]) == "crash":
+                world.set_image(name, "app")
+        world.wait(7200)
+        assert world.reasons() == dict.fromkeys(NAMES, "Synced")
+        assert not world.alarms(), "the operator never sleeps"
+        for name in NAMES:
+            spec, config = cluster.get("Foo", name)["spec"], world.status(name)["config"]
+            assert world.values(name) == set(cluster.values(spec["template"]["spec"]).values())
+            assert config["lastGood"] == config["current"]
+
+
+TestRollouts = Rollouts.TestCase
+TestRollouts.settings = settings(
+    max_examples=LONG_SEARCH or 120,
+    stateful_step_count=25,
+    derandomize=not LONG_SEARCH,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)

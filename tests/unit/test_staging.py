@@ -1,0 +1,118 @@
+"""Whose turn it is, in cases that are slow or hard to set up on a control plane."""
+
+from tests.unit.model import World
+
+SETTLE, SOAK = 2, 60
+
+
+def sharing(foos, **settings):
+    """`foos` maps a name to its sources."""
+    world = World(**settings)
+    world.secret("db", x="x1", y="y1")
+    world.secret("api", x="api1")
+    world.secret("mail", x="mail1")
+    for name, sources in foos.items():
+        world.foo(name, *sources.split())
+    world.run()
+    return world
+
+
+def holding(world, value):
+    return "".join(name for name in sorted(world.reasons()) if value in world.values(name))
+
+
+def test_the_first_goes_alone_and_the_rest_as_many_at_once_as_allowed():
+    world = sharing(dict.fromkeys("abcdef", "db"), max_concurrent_rollouts=2)
+    world.secret("db", x="x2")
+    world.wait(SETTLE)
+    for reached in ("a", "abc", "abcde"):
+        world.wait(SOAK - 1)
+        assert holding(world, "x2") == reached
+        world.wait(1)
+    assert holding(world, "x2") == "abcdef"
+
+
+def test_the_limit_counts_rollouts_of_unrelated_sources():
+    world = sharing({"a": "db", "b": "api"}, max_concurrent_rollouts=1)
+    world.secret("db", x="new")
+    world.secret("api", x="new")
+    world.wait(SETTLE)
+    assert holding(world, "new") == "a"
+    assert "maxConcurrentRollouts" in world.message("b")
+    world.wait(SOAK)
+    assert holding(world, "new") == "ab"
+
+
+def test_a_foo_that_was_rolled_back_needs_a_free_slot_too():
+    world = sharing({"a": "mail", "b": "db api"}, max_concurrent_rollouts=1)
+    world.secret("api", x="crash")
+    world.wait(10)
+    world.secret("mail", x="mail2")
+    world.wait(10)
+    world.secret("db", x="x2")
+    world.wait(10)
+    assert "maxConcurrentRollouts" in world.message("b")
+
+
+def test_a_slot_freed_elsewhere_lets_a_foo_pass_one_that_is_throttled():
+    foos = {"a": "db/x", "b": "db", "c": "db/x", "z": "api"}
+    world = sharing(foos, max_concurrent_rollouts=2, flap_limit=1)
+    world.secret("db", y="y2")
+    world.wait(100)
+    world.secret("db", x="x2")
+    world.wait(30)
+    world.secret("api", x="api2")
+    world.wait(40)
+    assert world.reasons() == {"a": "Synced", "b": "Throttled", "c": "Waiting", "z": "Synced"}
+    world.wait(30)
+    assert holding(world, "x2") == "ac"
+
+
+def test_a_key_is_not_proven_by_a_foo_that_cannot_see_it():
+    world = sharing({"a": "db/x", "b": "db", "c": "db"})
+    world.secret("db", x="x2", y="crash")
+    world.wait(200)
+    assert world.reasons() == {"a": "Synced", "b": "ConfigRolledBack", "c": "HeldBack"}
+
+
+def test_a_new_foo_proves_nothing_for_the_others():
+    world = sharing({"b": "db", "c": "db"})
+    world.secret("db", x="late")
+    world.foo("a", "db")
+    world.wait(10)
+    assert holding(world, "late") == "ab"
+
+
+def test_a_known_bad_source_takes_the_blame_for_a_later_failure():
+    world = sharing({"a": "db api", "b": "api"})
+    world.secret("db", x="crash")
+    world.wait(10)
+    world.secret("api", x="api2")
+    world.wait(200)
+    assert world.reasons() == {"a": "ConfigRolledBack", "b": "Synced"}
+
+
+def test_a_change_that_failed_before_is_held_back_when_it_returns():
+    world = sharing({"a": "db", "b": "db"})
+    for value in ("crash", "x1", "crash"):
+        world.secret("db", x=value)
+        world.wait(10)
+    assert world.reasons() == {"a": "ConfigRolledBack", "b": "HeldBack"}
+
+
+def test_two_foos_do_not_hold_each_other_once_their_real_faults_are_corrected():
+    world = sharing({"a": "db/y api", "b": "db api"})
+    world.secret("db", y="y2")
+    world.secret("api", x="crash")
+    world.wait(10)
+    world.secret("db", x="crash")
+    world.secret("api", x="api2")
+    world.annotate("a", "pinned-revision", "1")
+    world.annotate("b", "promote", "now")
+    world.wait(10)
+    assert world.reason("b") == "ConfigRolledBack"
+
+    world.annotate("a", "pinned-revision", "")
+    world.secret("db", x="x2")
+    world.wait(200)
+    assert world.reasons() == {"a": "Synced", "b": "Synced"}
