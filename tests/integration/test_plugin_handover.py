@@ -65,6 +65,23 @@ def test_a_deployment_without_sources_is_adopted_and_released_with_no_restart(ns
     assert ns.deployment("web")["spec"] == before["spec"] and uids(ns.pods()) == pods
 
 
+def test_a_released_deployment_is_adopted_again_with_no_restart(ns, operator):
+    ns.foo("web", replicas=2)
+    ns.wait_for("web")
+    before, pods = ns.deployment("web")["spec"]["template"], uids(ns.pods())
+    call(ns, release.release, "web", False, 60)
+
+    printed = plugin(ns, "adopt", "web").stdout
+    assert "No pod restarts" in printed
+    follow_the_steps(ns, printed)
+    ns.wait_for("web")
+    assert ns.deployment("web")["spec"]["template"] == before and uids(ns.pods()) == pods
+
+    ns.edit("web", template=template(image="example/app:2"))
+    ns.wait_for("web")
+    assert [pod["spec"]["containers"][0]["image"] for pod in ns.pods()] == ["example/app:2"] * 2
+
+
 def test_an_autoscaled_deployment_with_a_source_and_a_long_name_is_adopted(ns, operator, capsys):
     name = "long-" * 14 + "name"
     ns.secret("db", PASSWORD="one")

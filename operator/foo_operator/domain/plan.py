@@ -85,7 +85,8 @@ def _plan_deployment(at: Situation, plan: Plan) -> Plan:
         return plan
 
     write = writes.apply(foo, _completed(at, body, record), existing)
-    if write.takes_over and existing and not existing.pod_stamp and not record:
+    stamp = Record(template=at.template).pod_stamp
+    if write.takes_over and existing and existing.pod_stamp != stamp and not record:
         adopted = render.deployment(at, None, as_adopted=True)
         write = replace(write, body_if_same_pods=_completed(at, adopted, None))
     if not record:

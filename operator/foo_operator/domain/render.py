@@ -18,7 +18,7 @@ _API_VERSIONS = {DEPLOYMENT: "apps/v1", INGRESS: "networking.k8s.io/v1"}
 def deployment(at: Situation, record: Record | None, *, as_adopted: bool) -> Json:
     """Without the replica count and the record, which change too often to be in the digest.
 
-    `as_adopted` leaves out our pod label and annotations, as adding them would restart the pods.
+    `as_adopted` leaves our pod label and stamp as found, since a change would restart the pods.
     """
     foo, rollout = at.foo, at.foo.spec.rollout
     own_label = {names.FOO_LABEL: foo.name}
@@ -33,10 +33,12 @@ def deployment(at: Situation, record: Record | None, *, as_adopted: bool) -> Jso
         pod_spec["serviceAccountName"] = pod_spec["serviceAccount"] = account
 
     pod = template.setdefault("metadata", {})
-    pod["labels"] = pod.get("labels", {}) | ({} if as_adopted else own_label)
+    stamp: str | None = (record or Record(template=at.template)).pod_stamp
+    if as_adopted and at.deployment:
+        stamp = at.deployment.pod_stamp
+    pod["labels"] = pod.get("labels", {}) | (own_label if stamp else {})
     pod["labels"] |= unpack(at.deployment.selector_labels) if at.deployment else {}
-    if not as_adopted:
-        stamp = (record or Record(template=at.template)).pod_stamp
+    if stamp:
         pod["annotations"] = pod.get("annotations", {}) | {names.POD_STAMP: stamp}
     if record:
         pod["annotations"][names.REVISION] = str(record.current)

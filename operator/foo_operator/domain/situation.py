@@ -80,7 +80,7 @@ def situation_of(observed: Observed, settings: Settings, now: float) -> Situatio
     record = max(copies, key=lambda copy: copy.sequence, default=None) if revisions.uses else None
     stamp: str | None = (record or Record(template=template)).pod_stamp
     if deployment and deployment.adopted_template == template:
-        stamp = None
+        stamp = deployment.pod_stamp
     started = record.started if record else 0
     return Situation(
         observed=observed,

@@ -127,15 +127,12 @@ def _steps(session: Session, deployment: Json, foo: Json) -> Iterator[str]:
 def _remarks(deployment: Json, foo: Json, autoscalers: list[str] | None) -> Iterator[str]:
     spec = deployment["spec"]
     uses = uses_of(foo["spec"]["template"]["spec"])
-    stamped = names.POD_STAMP in spec["template"]["metadata"].get("annotations", ())
     if uses:
         yield "The pods are replaced once, to move to snapshots of these sources:"
         yield from (f"     {use.source}" for use in uses)
-    elif stamped:
-        yield "The pods are replaced once, because an earlier Foo made them."
     else:
         yield "No pod restarts."
-    if (uses or stamped) and stops_every_pod(spec):
+    if uses and stops_every_pod(spec):
         yield "Under this Deployment's strategy, that means downtime."
     if autoscalers is None:
         yield "`replicas` is left out, as you may not list autoscalers. The present count stays."
