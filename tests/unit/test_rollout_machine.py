@@ -7,7 +7,7 @@ import os
 import sys
 from itertools import count
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
@@ -22,12 +22,19 @@ foos = st.sampled_from(NAMES)
 sources = st.sampled_from(SOURCES)
 keys = st.sampled_from(KEYS)
 qualities = st.sampled_from(["good", "crash", "good", "crash", "unready", "late"])
-views = [["db"], ["db", "api"], ["db/x"], ["api"], ["db/y", "api"], ["db/x", "api/x"]]
+# What each Foo sees, and its wave.
+fleets = st.sampled_from(
+    [
+        [("db", 1), ("api", 0), ("db", 0), ("db", 0)],
+        [("db/x", 0), ("db api", 0), ("db/y api", 0), ("api", 1)],
+        [("db/x", 0), ("db/y", 0), ("db", 0), ("api/x", 0)],
+        [("db api", 0), ("db/x api/x", 0), ("db api", 1), ("db/y api", 1)],
+        [("db", 0), ("db", 0), ("db", 1), ("db", 0)],
+    ]
+)
 shapes = st.fixed_dictionaries(
     {
-        "sources": st.sampled_from(views),
         "replicas": st.sampled_from([1, 2]),
-        "wave": st.sampled_from([0, 0, 1]),
         "onFailure": st.sampled_from(["Rollback"] * 3 + ["Halt"]),
         "ordering": st.sampled_from(["Staged"] * 7 + ["Independent"]),
         "strategy": st.sampled_from([{}] * 3 + [{"type": "Recreate"}]),
@@ -40,12 +47,13 @@ paces = st.sampled_from([(None, 3), (None, 70), (0, 0), (1, 0), (2, 2), (None, 2
 
 class Rollouts(RuleBasedStateMachine):
     @initialize(
+        fleet=fleets,
         shapes=st.tuples(*[shapes] * len(NAMES)),
         limit=st.sampled_from([1, 2, 10]),
         flap_limit=st.sampled_from([10, 2]),
         backwards=st.booleans(),
     )
-    def install(self, shapes, limit, flap_limit, backwards):
+    def install(self, fleet, shapes, limit, flap_limit, backwards):
         self.world = world = World(max_concurrent_rollouts=limit, flap_limit=flap_limit)
         self.cluster = world.cluster
         self.numbers = count()
@@ -53,9 +61,8 @@ class Rollouts(RuleBasedStateMachine):
         world.backwards = backwards
         for source in SOURCES:
             self.write(source, {key: self.fresh("good") for key in KEYS})
-        for name, shape in zip(NAMES, shapes, strict=True):
-            rollout = dict(shape)
-            world.foo(name, *rollout.pop("sources"), **rollout)
+        for name, (seen, wave), shape in zip(NAMES, fleet, shapes, strict=True):
+            world.foo(name, *seen.split(), wave=wave, **shape)
         world.run()
 
     def fresh(self, quality):
@@ -73,7 +80,6 @@ class Rollouts(RuleBasedStateMachine):
         rounds, seconds = pace
         if rounds is None:
             self.world.wait(seconds)
-            self.check_at_rest()
         else:
             self.world.run(rounds)
             self.cluster.now += seconds  # Lets a change settle while the watches lag.
@@ -172,18 +178,6 @@ class Rollouts(RuleBasedStateMachine):
             self.world.delete_snapshot(name, snapshots[place % len(snapshots)]["metadata"]["name"])
         self.proceed(pace)
 
-    # What must hold
-
-    def check_at_rest(self):
-        world = self.world
-        reasons, deployments = world.reasons(), dict(self.cluster.objects["Deployment"])
-        if "Waiting" in reasons.values() and not world.operator.settings.paused:
-            assert world.alarms(), f"nothing will ever happen to {reasons}"
-        world.operator.resync()
-        world.run()
-        assert self.cluster.objects["Deployment"] == deployments, "a Foo missed its turn"
-        assert world.reasons() == reasons, "a Foo was not told"
-
     def teardown(self):
         """Once the edits stop and the content is good, every Foo runs it."""
         if not hasattr(self, "world") or sys.exc_info()[0]:
@@ -210,9 +204,11 @@ class Rollouts(RuleBasedStateMachine):
 
 TestRollouts = Rollouts.TestCase
 TestRollouts.settings = settings(
-    max_examples=LONG_SEARCH or 120,
+    max_examples=LONG_SEARCH or 160,
     stateful_step_count=25,
     derandomize=not LONG_SEARCH,
+    # Shrinking takes minutes, so only the long search does it.
+    phases=[Phase.generate, Phase.shrink] if LONG_SEARCH else [Phase.generate],
     database=None,
     deadline=None,
     suppress_health_check=list(HealthCheck),

@@ -81,7 +81,7 @@ class Board:
             if ahead and len(ahead) >= free:
                 self._crowded.add((me.namespace, source))
                 return Turn(awaits=f"its turn after Foo {ahead[0][1]}")
-        if free <= 0:
+        if free <= 0 and not me.rolling:
             return Turn(awaits="another rollout to end (maxConcurrentRollouts)", needs_slot=True)
         return Turn()
 

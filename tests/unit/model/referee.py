@@ -144,21 +144,27 @@ class Referee:
 
         able = [other for other in others if self._can_prove(other)]
         rolling = [other for other in able if self._attempt(other)]
-        if foo.spec.replicas:  # 10
+        if foo.spec.replicas and not self._attempt(name):  # 10
             assert len(rolling) < settings.max_concurrent_rollouts, f"{name} joins {rolling}"
         unproven = change - self.proven
         for other in rolling:
             shared = unproven & self._attempt(other)
             if shared and self._present(other) == others[other].content:
                 raise AssertionError(f"{name} tries {shared} while {other} does")
+            if self._wave(other) < foo.spec.rollout.wave and change & self._attempt(other):
+                outdated = self._present(other) != others[other].content
+                assert outdated, f"{name} does not let the earlier wave of {other} end"
 
         for other in filter(self._is_in_line, able):
             pending = self._present(other).items() - others[other].content.items()
-            wave = self.cluster.get("Foo", other)["spec"]["rollout"]["wave"]
+            wave = self._wave(other)
             if wave < foo.spec.rollout.wave:
                 assert not change & pending, f"{name} goes before the earlier wave of {other}"
             if (wave, other) < (foo.spec.rollout.wave, name):
                 assert not unproven & pending, f"{name} goes first in place of {other}"
+
+    def _wave(self, name):
+        return self.cluster.get("Foo", name)["spec"]["rollout"]["wave"]
 
     def _attempt(self, name):
         """The items that a Foo is trying in place of its last good ones."""

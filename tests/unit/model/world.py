@@ -87,11 +87,22 @@ class World:
         """The watches catch up, and the time passes."""
         end = self.cluster.now + seconds
         self.cluster.lagging.clear()
-        self.run()
+        self._come_to_rest()
         while self.cluster.now < end:
             self.cluster.now = min([end, *self.alarms()])
             self.cluster.step()
-            self.run()
+            self._come_to_rest()
+
+    def _come_to_rest(self):
+        """Progress must not depend on the resync, and a Foo must wait for something."""
+        self.run()
+        reasons, deployments = self.reasons(), dict(self.cluster.objects["Deployment"])
+        if "Waiting" in reasons.values() and not self.operator.settings.paused:
+            assert self.alarms(), f"nothing will ever happen to {reasons}"
+        self.operator.resync()
+        self.run()
+        assert self.cluster.objects["Deployment"] == deployments, "a Foo missed its turn"
+        assert self.reasons() == reasons, "a Foo was not told"
 
     def alarms(self):
         return [*self.operator.alarms.values(), *self.cluster.alarms()]
