@@ -74,6 +74,8 @@ def _owned(found, owners):
         "labels": metadata["labels"],
         "owners": [owners.get(o["uid"], "a dead Foo") for o in metadata.get("ownerReferences", [])],
         "spec": {field: spec[field] for field in spec if not field.startswith("clusterIP")},
+        # Counts every change of the pod template, also one whose pods never got to start.
+        "rollouts": metadata.get("annotations", {}).get("deployment.kubernetes.io/revision"),
         "data": found.get("data"),
         "immutable": found.get("immutable"),
     }

@@ -98,6 +98,20 @@ class Proxy:
         """Those that are open."""
         return list(self._watches.copy())
 
+    def lag_watches(self, seconds, *resources):
+        """Those that are open, and those to come."""
+
+        def slow_down(call):
+            call.lag = seconds if call.resource in resources else 0
+
+        async def fault(call, forward):
+            slow_down(call)
+            return await forward()
+
+        self.fault = fault
+        for call in self.watches():
+            slow_down(call)
+
     def close_watches(self):
         for transport in self._watches.copy().values():
             self._loop.call_soon_threadsafe(transport.abort)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("tests.faults.stories", "tests.faults.trial")
+
 _LEFT_OUT = pytest.StashKey[int]()
 _LONGEST_SECONDS = 1500
 

@@ -9,8 +9,8 @@ from tests.support import FOO_LABEL, eventually, is_ready, reason, template
 
 SOAK_SECONDS = 1
 TEAM = ("first", "second", "third")
-# After an outage, the operator and Kubernetes' own controllers each back off for up to 30 s.
-PATIENCE_SECONDS = 150
+# A fault can cost the operator a timeout and then a backoff, of about 30 s each.
+PATIENCE_SECONDS = 120
 
 
 class End(NamedTuple):

@@ -65,18 +65,13 @@ def rotate(trial, account):
     trial.ns.cluster.write_kubeconfig(account.new_token(), server=trial.proxy.url, path=kubeconfig)
 
 
-def test_the_token_is_rotated_and_the_old_one_revoked(trial, account):
+def test_the_token_is_rotated_and_the_old_one_revoked(trial, ns, account):
     trial.begin(ROLLBACK)
+    old = ns.cluster.directory / f"{ns.name}-old.kubeconfig"
+    old.write_text(trial.operator.kubeconfig.read_text())
     account.revoke_token()
     rotate(trial, account)
-    since = len(trial.proxy.calls)
-    # The new token is read on a refusal, or else within a minute: then two pings have used it.
-    eventually(
-        lambda: (
-            any(call.status == 401 for call in trial.proxy.calls[since:])
-            or sum(call.url.path == "/version" for call in trial.proxy.calls[since:]) > 4
-        )
-    )
+    eventually(lambda: ns.kubectl("get", "--raw=/version", kubeconfig=old, check=False).returncode)
     trial.proxy.close_watches()
     trial.act()
     trial.check_end()

@@ -9,7 +9,17 @@ pytestmark = [pytest.mark.lengthy, pytest.mark.usefixtures("private_cluster")]
 
 CRD = "foos.samplecontroller.k8s.io"
 
+starts_api_server = pytest.mark.allow_denied  # It answers 403 until it has read its roles.
 
+
+def bring_back(cluster):
+    cluster.start_apiserver()
+    # Kubernetes' own controllers would back off for a minute or more.
+    cluster.controller_manager.kill()
+    cluster.controller_manager.spawn()
+
+
+@starts_api_server
 def test_the_api_server_restarts_in_mid_rollout(trial, ns, private_cluster):
     trial.begin(ROLLOUT)
     ns.steer(hold="*")
@@ -18,11 +28,12 @@ def test_the_api_server_restarts_in_mid_rollout(trial, ns, private_cluster):
     private_cluster.compact()
     private_cluster.stop_apiserver()
     trial.expect_unready("unreachable")
-    private_cluster.start_apiserver()
+    bring_back(private_cluster)
     ns.steer(hold=None)
     trial.check_end()
 
 
+@starts_api_server
 def test_the_api_server_is_away_for_minutes(make_trial, private_cluster):
     trial = make_trial("--leader-elect")
     trial.begin(HELD)
@@ -31,11 +42,12 @@ def test_the_api_server_is_away_for_minutes(make_trial, private_cluster):
     trial.expect_unready("unreachable", seconds=130)
     assert trial.operator.metric("leader_election_master_status") == 0
     assert len(trial.operator.log().splitlines()) < lines + 30, "the outage floods the log"
-    private_cluster.start_apiserver()
+    bring_back(private_cluster)
     trial.act()
     trial.check_end()
 
 
+@starts_api_server
 def test_the_operator_starts_before_the_api_server(trial, private_cluster):
     trial.begin(ROLLOUT)
     trial.operator.stop()
@@ -43,7 +55,7 @@ def test_the_operator_starts_before_the_api_server(trial, private_cluster):
     private_cluster.stop_apiserver()
     trial.operator.start(wait=False)
     trial.expect_unready("unreachable")
-    private_cluster.start_apiserver()
+    bring_back(private_cluster)
     trial.check_end()
 
 

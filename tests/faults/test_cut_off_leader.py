@@ -11,7 +11,7 @@ from foo_operator.kube.credentials import Credentials
 from foo_operator.kube.resources import CONFIG_MAPS
 from foo_operator.runtime.leader import NotLeaderError
 from tests.faults.proxy import HangUp, forever, refusal
-from tests.faults.stories import ROLLBACK
+from tests.faults.stories import HELD, ROLLBACK, ROLLOUT
 from tests.support import eventually
 from tests.support.election import Contest, claims, leads, lease_requests, work
 
@@ -90,6 +90,38 @@ def test_a_standby_that_was_away_does_not_seize_a_deleted_lease(contest, proxy):
 
     won = eventually(lambda: claims(standby))[0].time
     assert (won - claims(leader)[-1].time).total_seconds() >= 15
+
+
+@pytest.mark.parametrize("story", [ROLLOUT, HELD], ids=lambda story: story.name)
+@pytest.mark.parametrize(
+    "blind_to", [("foos", "deployments"), ("secrets", "configmaps")], ids="+".join
+)
+def test_a_standby_with_stale_caches_takes_over(ns, contest, make_trial, proxy, story, blind_to):
+    leader = contest.replica()
+    eventually(lambda: leads(leader))
+    trial = make_trial("--leader-elect", "--leader-election-id", ns.name)
+    trial.begin(story)
+    trial.operator.restart()  # Its first list now finds Foos, so it keeps their sources' content.
+    proxy.lag_watches(3600, *blind_to)
+    trial.act()
+    story.wait_for_end(ns)
+
+    leader.stop()
+    eventually(lambda: trial.operator.metric("controller_runtime_reconcile_total"))
+    eventually(lambda: len(claims(trial.operator)) >= 3)  # It has had time to act on them.
+    proxy.fault = None
+    proxy.close_watches()
+    trial.check_end()
+
+
+def test_a_cut_off_leader_with_a_write_under_way_exits_cleanly(ns, contest, proxy):
+    leader = contest.replica(server=proxy.url)
+    eventually(lambda: leads(leader))
+    proxy.fault = lambda *_: forever()
+    ns.foo("shop")
+    eventually(proxy.writes)
+    assert leader.stop() == 0
+    assert "Could not release the Lease" in leader.log()
 
 
 def test_a_lease_that_was_won_unawares_is_released(contest, proxy):

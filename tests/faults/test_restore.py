@@ -36,21 +36,43 @@ def test_the_foos_are_restored_over_running_pods(trial, ns, story):
     assert uids(ns.pods()) == pods
 
 
-@stories
-@pytest.mark.parametrize("running", [True, False], ids=["operator-up", "operator-down"])
-def test_everything_is_restored(trial, ns, story, running):
-    play(trial, story)
+def lose_everything(trial, ns):
+    """Returns the backup."""
     sources = [ns.get("secret", "db"), ns.get("configmap", "site")]
     kinds = (*reversed(OWNED[1:]), "replicasets", "deployments")
     owned = [found for kind in kinds for found in ns.list(kind, labelSelector=FOO_LABEL)]
     backup = [back_up(found) for found in (*sources, *owned, *ns.list("foos"))]
-    if not running:
-        trial.operator.stop()
     trial.clear()
     for source in sources:
         ns.delete(source["kind"], source["metadata"]["name"])
+    return backup
+
+
+def each_pod_once(story):
+    return {name: {end.password: 2} for name, end in story.ends.items()}
+
+
+@stories
+def test_everything_is_restored_before_the_operator_starts(trial, ns, story):
+    play(trial, story)
+    trial.operator.stop()
+    for body in lose_everything(trial, ns):
+        ns.create(body)
+    trial.operator.start()
+    trial.check_end(each_pod_once(story))
+
+
+@stories
+@pytest.mark.parametrize(
+    "lagging",
+    [(), ("deployments", "pods"), ("secrets", "configmaps")],
+    ids=lambda names: "+".join(names) or "no-lag",
+)
+def test_everything_is_restored_under_a_running_operator(trial, ns, story, lagging):
+    """Foos come last, but a watch that lags makes them seem to come first."""
+    play(trial, story)
+    backup = lose_everything(trial, ns)
+    trial.proxy.lag_watches(3, *lagging)
     for body in backup:
         ns.create(body)
-    if not running:
-        trial.operator.start()
-    trial.check_end(starts={name: {end.password: 2} for name, end in story.ends.items()})
+    trial.check_end(each_pod_once(story))

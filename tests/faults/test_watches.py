@@ -22,28 +22,11 @@ def begin(trial, story):
     eventually(lambda: watched(trial.proxy), equals=WATCHED)
 
 
-def affect_watches(proxy, change):
-    """Those that are open, and those to come."""
-
-    async def fault(call, forward):
-        if call.is_watch:
-            change(call)
-        return await forward()
-
-    proxy.fault = fault
-    for call in proxy.watches():
-        change(call)
-
-
 @pytest.mark.parametrize("story", [STAGED, HELD], ids=lambda story: story.name)
 @pytest.mark.parametrize("resource", ["foos", "deployments", "pods", "secrets"])
 def test_one_watch_lags_behind_the_others(trial, story, resource):
     begin(trial, story)
-
-    def slow_down(call):
-        call.lag = 3 if call.resource == resource else 0
-
-    affect_watches(trial.proxy, slow_down)
+    trial.proxy.lag_watches(3, resource)
     with trial.staying_ready():
         trial.act()
         trial.check_end()

@@ -1,5 +1,7 @@
 """Live reads, for the few moments when the cache is not enough. All go into the cache."""
 
+from itertools import product
+
 from foo_operator.controller.view import View
 from foo_operator.domain.names import FOO_LABEL, Key
 from foo_operator.domain.objects import Config
@@ -36,13 +38,15 @@ class Reader:
 
     async def confirm(self, at: Situation, what: Confirm) -> None:
         key = at.foo.key
-        if Confirm.SOURCES in what:
+        # Sources come by the same watches as snapshots, so they are as likely to be behind.
+        if what & (Confirm.SOURCES | Confirm.SNAPSHOTS):
             for use in at.foo.spec.uses:
                 await self.refresh(key, *use.source)
         if Confirm.SNAPSHOTS in what and at.record:
-            for source in at.revisions.present:
-                name = snapshot_name(key.name, source.name, at.record.current)
-                await self.refresh(key, source.kind, name)
+            recorded = {entry.revision for entry in at.record.history}
+            lacking = {revision for revision in recorded if not at.revisions.is_usable(revision)}
+            for revision, source in product({at.record.current, *lacking}, at.revisions.present):
+                await self.refresh(key, source.kind, snapshot_name(key.name, source.name, revision))
         if Confirm.PODS in what:
             await self._refresh_pods(at)
         if Confirm.FOO in what:  # Last, so that it is the freshest.
