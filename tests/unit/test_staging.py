@@ -116,3 +116,13 @@ def test_two_foos_do_not_hold_each_other_once_their_real_faults_are_corrected():
     world.secret("db", x="x2")
     world.wait(200)
     assert world.reasons() == {"a": "Synced", "b": "Synced"}
+
+
+def test_a_change_arrives_though_the_operator_is_killed_after_every_write():
+    world = sharing({"a": "db api", "b": "db api"})
+    world.secret("db", x="x2")
+    for _ in range(200):
+        world.operator.writes_left = 1
+        world.run(1)
+        world.cluster.now += 1
+    assert holding(world, "x2") == "ab"

@@ -11,7 +11,7 @@ from foo_operator.domain.encoding import Json, pack, unpack
 from foo_operator.domain.fields import holds
 from foo_operator.domain.objects import DEPLOYMENT, Applied, Deployment, Object
 from foo_operator.domain.pruning import surplus_snapshots, trim_history
-from foo_operator.domain.reasons import Finding
+from foo_operator.domain.reasons import Finding, Reason
 from foo_operator.domain.record import Record, dump_record
 from foo_operator.domain.rollout import Confirm, next_step
 from foo_operator.domain.situation import Situation
@@ -178,8 +178,10 @@ def _plan_upkeep(at: Situation, plan: Plan, serving: Deployment) -> Plan:
         if not snapshot.owned_by(foo) or snapshot.label != foo.name
     )
     confirm = plan.confirm
+    # Snapshots made just before a restart are the ones that the attempt about to start will use.
+    settling = plan.obstacle is not None and plan.obstacle.reason is Reason.PROGRESSING
     # Without a record, nothing protects the revision that old ReplicaSets may still start pods on.
-    if at.health.rolled_out or (at.health.observed and plan.record):
+    if not settling and (at.health.rolled_out or (at.health.observed and plan.record)):
         surplus = surplus_snapshots(at, plan.record)
         upkeep += map(writes.delete, surplus)
         confirm |= Confirm.PODS if surplus else Confirm.NOTHING

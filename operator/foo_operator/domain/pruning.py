@@ -27,8 +27,6 @@ def surplus_snapshots(at: Situation, record: Record | None, after: int = 0) -> l
     if record:
         keep.update(entry.revision for entry in record.history)
         keep.update((record.current, record.last_good, record.rejected))
-        # Snapshots made just before a restart are the ones that the next attempt will use.
-        keep.add(at.revisions.number_for_present(record.latest, (record.current, record.last_good)))
     return [
         snapshot
         for revision, snapshots in at.revisions.snapshots.items()

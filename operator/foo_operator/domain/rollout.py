@@ -100,6 +100,8 @@ def _change_content(
     if at.now < quiet_at:  # 2
         return Step(record, messages.settling(changed), wake_at=quiet_at)
     confirm = Confirm.PODS if rescue else Confirm.NOTHING
+    if not all(at.revisions.is_usable(known.revision) for known in record.history):
+        confirm |= Confirm.SNAPSHOTS  # One that the cache lacks may show this content as rejected.
     return Step(begin(at, record, present, rescue=rescue), confirm=confirm)
 
 

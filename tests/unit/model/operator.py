@@ -157,7 +157,7 @@ class Operator:
 
     def _confirm(self, at, what):
         key = at.foo.key
-        if Confirm.SOURCES in what:
+        if what & (Confirm.SOURCES | Confirm.SNAPSHOTS):
             self._refresh(key, "Secret", [use.source.name for use in at.foo.spec.uses])
         if Confirm.SNAPSHOTS in what:
             live = [body["metadata"]["name"] for body in self._cluster.owned("Secret", key.name)]

@@ -144,7 +144,7 @@ class Referee:
 
         able = [other for other in others if self._can_prove(other)]
         rolling = [other for other in able if self._attempt(other)]
-        if foo.spec.replicas and not self._attempt(name):  # 10
+        if foo.spec.replicas and not self._is_trying(name):  # 10
             assert len(rolling) < settings.max_concurrent_rollouts, f"{name} joins {rolling}"
         unproven = change - self.proven
         for other in rolling:
@@ -168,9 +168,12 @@ class Referee:
 
     def _attempt(self, name):
         """The items that a Foo is trying in place of its last good ones."""
-        past, record = self.pasts[name], record_of(self.cluster.get("Deployment", name))
-        trying = past.good and _outcome(record, record.current) is Outcome.PROGRESSING
-        return past.content.items() - past.good.items() if trying else set()
+        past = self.pasts[name]
+        return past.content.items() - past.good.items() if self._is_trying(name) else set()
+
+    def _is_trying(self, name):
+        record = record_of(self.cluster.get("Deployment", name))
+        return record.last_good and _outcome(record, record.current) is Outcome.PROGRESSING
 
     def _can_prove(self, name):
         """Rule 12."""
