@@ -1,5 +1,6 @@
 """What pod statuses, as a kubelet writes them, say about a rollout."""
 
+import math
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +11,7 @@ from foo_operator.domain.names import POD_STAMP
 from foo_operator.domain.pods import parse_pod
 
 BORN, DEADLINE = 1_800_000_000, 600
-ROLLOUT = SimpleNamespace(progress_deadline_seconds=DEADLINE)
+ROLLOUT = SimpleNamespace(progress_deadline_seconds=DEADLINE, soak_seconds=60)
 
 
 def container(state, restarts=0, **more):
@@ -38,11 +39,12 @@ def pod(*containers, ready=False, init=(), phase="Running", stamp="new", **metad
     return parse_pod({"metadata": metadata, "status": status})
 
 
-def health(*pods, after=0, **changes):
+def health(*pods, after=0, rolled_back_at=math.inf, **changes):
     fields = {"pod_stamp": "new", "generation": 2, "observed_generation": 2, "wanted": 1}
     fields |= {"replicas": 2, "updated": 1, "available": 1}
     fields |= {"progress": None, "replica_failure": None}
-    return health_of(SimpleNamespace(**fields | changes), pods, "new", ROLLOUT, BORN + after)
+    deployment = SimpleNamespace(**fields | changes)
+    return health_of(deployment, pods, "new", ROLLOUT, BORN + after, 0, rolled_back_at)
 
 
 CRASHING = waiting("CrashLoopBackOff", 3)
@@ -109,3 +111,25 @@ def test_down_means_that_every_pod_crash_loops_or_has_been_unready_for_a_minute(
 def test_a_status_of_an_earlier_generation_says_nothing():
     assert health(replicas=1).rolled_out
     assert not health(replicas=1, observed_generation=1).rolled_out
+
+
+def test_a_pod_that_a_rollback_made_anew_has_until_the_deadline_to_start():
+    assert not health(pod(running()), after=DEADLINE - 1, rolled_back_at=BORN).down
+    assert health(pod(running()), after=DEADLINE, rolled_back_at=BORN).down
+    assert health(pod(running()), after=60, rolled_back_at=BORN + 1).down
+    assert health(pod(CRASHING), rolled_back_at=BORN).down
+
+
+@pytest.mark.parametrize(("lasted", "down"), [(599, True), (600, False)])
+def test_one_crash_after_a_long_run_is_no_crash_loop(lasted, down):
+    run = {
+        "exitCode": 137,
+        "startedAt": format_time(BORN - lasted),
+        "finishedAt": format_time(BORN),
+    }
+    assert health(pod(container({"terminated": run}, restarts=7))).down is down
+
+
+def test_content_that_the_runtime_cannot_take_is_blamed():
+    choked = health(pod(waiting("CreateContainerError"), phase="Pending"), after=DEADLINE)
+    assert choked.failure and not choked.stuck

@@ -2,6 +2,7 @@
 
 import pytest
 
+from foo_operator.domain.encoding import format_time
 from tests.unit.model import World
 
 SETTLE = 2
@@ -151,3 +152,35 @@ def test_a_foo_that_is_down_stays_put_while_paused(rolled_back):
     world.cluster.revoked.add("one")
     world.wait(1000)
     assert attempts(world) == 1
+
+
+def report_restarts(world, count):
+    """From now on the pods are up again, after that many restarts."""
+    healthy, since = world.cluster._pod_status, format_time(world.cluster.now)
+    container = {"name": "app", "state": {"running": {}}, "restartCount": count}
+    ready = {"type": "Ready", "status": "True", "lastTransitionTime": since}
+    news = {"conditions": [ready], "containerStatuses": [container]}
+    world.cluster._pod_status = lambda pod: healthy(pod) | news
+
+
+def test_a_restart_of_a_pod_starts_the_soak_over():
+    world = running()
+    world.secret("db", x="two")
+    world.wait(SETTLE + 40)
+    report_restarts(world, 1)
+    world.wait(59)
+    assert config(world)["lastGood"] == 1
+    world.wait(1)
+    assert config(world)["lastGood"] == 2
+
+
+def test_a_crash_looping_foo_is_not_ready_until_its_pods_stay_up():
+    world = running()
+    world.cluster.revoked.add("one")
+    world.wait(1)
+    assert world.reason("shop") == "RolloutFailed"
+    report_restarts(world, 4)
+    world.wait(59)
+    assert world.reason("shop") == "RolloutFailed"
+    world.wait(1)
+    assert world.reason("shop") == "Synced"

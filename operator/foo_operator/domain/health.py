@@ -1,5 +1,6 @@
 """How a Deployment and its newest pods are doing."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -24,6 +25,10 @@ class Health:
     """A new pod ran and failed, even if it happens to be up between two crashes."""
     broken: str | None = None
     """A new pod ran and is failing now."""
+    shaky: str | None = None
+    """Such a pod is failing, or has not yet stayed up for as long as a soak would ask."""
+    recovered_at: float = 0
+    """When a new pod last became ready after a restart."""
     stuck: str | None = None
     """New pods could not start within the deadline."""
     delay: str | None = None
@@ -40,6 +45,7 @@ def health_of(
     rollout: Rollout,
     now: float,
     started: float = 0,
+    rolled_back_at: float = math.inf,
 ) -> Health:
     if (
         deployment is None
@@ -65,6 +71,8 @@ def health_of(
     ]
     lately = [_crash_loop(p) for p in looping if not p.ready or now < p.since + PATIENCE_SECONDS]
     presently = [_crash_loop(pod) for pod in looping if pod.crashed or pod.phase == "Pending"]
+    steady_after = min(PATIENCE_SECONDS, rollout.soak_seconds)
+    shaky = [_crash_loop(p) for p in looping if not p.ready or now < p.since + steady_after]
 
     delays = [(p.since, f"pod {p.name} cannot start ({p.detail})") for p in unstarted if p.detail]
     if deployment.replica_failure:
@@ -78,16 +86,20 @@ def health_of(
     delay = delays[0][1] if delays else None
 
     alarms = [since + deadline for since in waits]
-    alarms += [pod.since + wait for pod in unready for wait in (deadline, PATIENCE_SECONDS)]
+    alarms += [pod.since + deadline for pod in unready]
+    alarms += [_down_at(pod, rolled_back_at, deadline) for pod in unready]
+    alarms += [pod.since + steady_after for pod in looping]
     return Health(
         observed=True,
         rolled_out=rolled_out,
         has_pods=deployment.wanted > 0,
         failure=next(iter(lately + overdue), None),
         broken=next(iter(presently + overdue), None),
+        shaky=next(iter(shaky + overdue), None),
+        recovered_at=max((pod.since for pod in new if pod.ready and pod.restarts), default=0),
         stuck=(delay or f"no progress was made for {deadline}s") if stuck else None,
         delay=delay,
-        down=bool(new) and all(_is_down(pod, now) for pod in new),
+        down=bool(new) and all(now >= _down_at(pod, rolled_back_at, deadline) for pod in new),
         changes_at=min((alarm for alarm in alarms if alarm > now), default=None),
     )
 
@@ -96,8 +108,11 @@ def _crash_loop(pod: Pod) -> str:
     return f"pod {pod.name} is in CrashLoopBackOff ({pod.detail})"
 
 
-def _is_down(pod: Pod, now: float) -> bool:
+def _down_at(pod: Pod, rolled_back_at: float, deadline: int) -> float:
     if pod.ready or not pod.has_run:
-        return False
-    crash_loops = pod.crashed and pod.restarts >= CRASH_LOOP_RESTARTS
-    return crash_loops or now >= pod.since + PATIENCE_SECONDS
+        return math.inf
+    if pod.crashed and pod.restarts >= CRASH_LOOP_RESTARTS:
+        return 0
+    # A pod that a rollback had to make anew is starting, which may take more than a minute.
+    starting_until = rolled_back_at + deadline if pod.created >= rolled_back_at else 0
+    return max(pod.since + PATIENCE_SECONDS, starting_until)

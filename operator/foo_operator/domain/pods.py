@@ -9,8 +9,12 @@ from foo_operator.domain.foo import condition
 
 PHASES = ("Pending", "Running", "Succeeded", "Failed", "Unknown")
 
-# Reasons for waiting that say nothing against the container's image or set-up.
-_ORDINARY_WAITS = ("CrashLoopBackOff", "PodInitializing", "ContainerCreating", "RunContainerError")
+# The runtime choked on what the container was given, such as binary data in a variable.
+_CHOKED = ("CreateContainerError", "RunContainerError")
+# Reasons for waiting that do not keep a container from its configuration.
+_ORDINARY_WAITS = ("CrashLoopBackOff", "PodInitializing", "ContainerCreating", *_CHOKED)
+# After a run this long the kubelet, too, forgets earlier crashes.
+_LONG_RUN_SECONDS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +30,12 @@ class Pod:
     ready: bool
     has_run: bool
     """Its containers got to run, and so to read their configuration."""
+    created: float
     since: float
     """When it became ready, began to run unready, or was created, whichever applies."""
     restarts: int
     crashed: bool
-    """A container is down after an exit."""
+    """A container is down after a short run."""
     detail: str
     """Never a container's own termination message, which may quote a Secret."""
 
@@ -49,8 +54,9 @@ def parse_pod(body: Json) -> Pod:
     blocked = next((wait for wait in waits if wait and wait not in _ORDINARY_WAITS), None)
     worst: Json = max(containers, key=_restarts, default={})
     running = [container for container in containers if "running" in container.get("state", {})]
-    has_run = ready or (not blocked and bool(running or _restarts(worst)))
-    since = parse_time(metadata["creationTimestamp"])
+    choked = any(wait in _CHOKED for wait in waits)
+    has_run = ready or (not blocked and bool(running or choked or _restarts(worst)))
+    since = created = parse_time(metadata["creationTimestamp"])
     if has_run:
         since = parse_time(readiness.get("lastTransitionTime")) or since
     if has_run and not ready:  # Time spent pulling the image is not time spent unready.
@@ -69,6 +75,7 @@ def parse_pod(body: Json) -> Pod:
         terminating="deletionTimestamp" in metadata,
         ready=ready,
         has_run=has_run,
+        created=created,
         since=since,
         restarts=_restarts(worst),
         crashed=any(map(_has_crashed, containers)),
@@ -85,14 +92,23 @@ def _state(container: Json, name: str, when: str = "state") -> Json:
 
 
 def _has_crashed(container: Json) -> bool:
+    run = _last_run(container)
+    lasted = parse_time(run.get("finishedAt")) - parse_time(run.get("startedAt"))
+    # A container that could not be started reports the epoch as its start, or nothing.
+    if parse_time(run.get("startedAt")) and lasted >= _LONG_RUN_SECONDS:
+        return False
     waiting = _state(container, "waiting").get("reason")
     return waiting == "CrashLoopBackOff" or bool(_state(container, "terminated").get("exitCode"))
+
+
+def _last_run(container: Json) -> Json:
+    return _state(container, "terminated") or _state(container, "terminated", "lastState")
 
 
 def _last_exit(container: Json) -> str:
     if not _restarts(container):
         return ""
-    ended = _state(container, "terminated") or _state(container, "terminated", "lastState")
+    ended = _last_run(container)
     killed = ", OOMKilled" if ended.get("reason") == "OOMKilled" else ""
     code = f", exit code {ended['exitCode']}" if "exitCode" in ended else ""
     return f"container {container['name']}{code}{killed}"

@@ -49,9 +49,9 @@ def next_step(at: Situation, turn: Turn, quiet_at: float) -> Step:
     if foo.pin:  # 9
         return _hold_pin(at, record)
 
-    if revisions.missing or not edited:  # 3, 4
-        if failure := _failure(at, record):
-            return Step(fail(at, record, failure), confirm=Confirm.PODS | Confirm.FOO)
+    if failure := _failure(at, record):  # 3, 4
+        return Step(fail(at, record, failure), confirm=Confirm.PODS | Confirm.FOO)
+    if revisions.missing or not edited:
         record = _soak(at, record)
 
     if revisions.missing:  # 1
@@ -112,10 +112,11 @@ def _soak(at: Situation, record: Record) -> Record:
     if health.rolled_out:
         record = replace(record, template_is_new=False)
     if not (health.rolled_out and health.has_pods):
-        # An attempt soaks on through a hiccup. What has failed must stay up without a break.
+        # An attempt soaks on while it is resized. What has failed must stay up without a break.
         soaks_on = record.phase is Phase.TRYING and health.has_pods
         return record if soaks_on else replace(record, soaking_since=0)
-    record = replace(record, soaking_since=record.soaking_since or at.now)
+    # A restart starts the soak over: with the kubelet's backoff, a third may take longer than it.
+    record = replace(record, soaking_since=max(record.soaking_since or at.now, health.recovered_at))
     soaked = at.now >= record.soaking_since + at.foo.spec.rollout.soak_seconds
     return succeed(at, record) if soaked or not _needs_soak(record) else record
 

@@ -1,5 +1,6 @@
 """What was observed of one Foo, and what follows from it before anything is decided."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from foo_operator.domain.foo import Foo
 from foo_operator.domain.health import Health, health_of
 from foo_operator.domain.objects import Deployment, Object
 from foo_operator.domain.pods import Pod
-from foo_operator.domain.record import Record
+from foo_operator.domain.record import Outcome, Record
 from foo_operator.domain.revisions import Revisions, revisions_of
 from foo_operator.domain.settings import Settings
 
@@ -82,6 +83,8 @@ def situation_of(observed: Observed, settings: Settings, now: float) -> Situatio
     if deployment and deployment.adopted_template == template:
         stamp = deployment.pod_stamp
     started = record.started if record else 0
+    rejected = record.entry(record.rejected) if record else None
+    back_at = rejected.time if rejected and rejected.outcome is Outcome.ROLLED_BACK else math.inf
     return Situation(
         observed=observed,
         foo=foo,
@@ -93,5 +96,5 @@ def situation_of(observed: Observed, settings: Settings, now: float) -> Situatio
         template=template,
         record=record,
         revisions=revisions,
-        health=health_of(deployment, observed.pods, stamp, foo.spec.rollout, now, started),
+        health=health_of(deployment, observed.pods, stamp, foo.spec.rollout, now, started, back_at),
     )

@@ -94,14 +94,14 @@ def _finding(
 
 def _failure(at: Situation, previous: Json) -> Finding | None:
     record, health = at.record, at.health
-    if health.rolled_out:
+    # Between two crashes a pod runs for a moment, which must not flip the reason each time.
+    broken = health.shaky if at.foo.reason is Reason.ROLLOUT_FAILED else health.broken
+    if health.rolled_out and not (broken and at.foo.reason is Reason.ROLLOUT_FAILED):
         return None
     if record and record.phase is Phase.HALTED:
         entry = record.entry(record.current)
         cause = entry.failure or health.failure or health.stuck or "its pods are not ready"
         return messages.rollout_failed(at.foo, cause, entry if entry.failure else None)
-    # Between two crashes a pod runs for a moment, which must not flip the reason each time.
-    broken = health.failure if at.foo.reason is Reason.ROLLOUT_FAILED else health.broken
     stuck = None if _is_merely_resized(at, previous) else health.stuck
     return messages.rollout_failed(at.foo, trouble) if (trouble := broken or stuck) else None
 
