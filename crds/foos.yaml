@@ -201,7 +201,10 @@ spec:
                       format: int32
                       description: Among Foos that share a source, lower waves go first. By default 0.
                     revisionHistoryLimit:
-                      <<: *count
+                      type: integer
+                      format: int32
+                      minimum: 0
+                      maximum: 100  # The history has to fit in an annotation.
                       description: Revisions kept besides those in use. By default 3.
                 suspend:
                   type: boolean

@@ -1,6 +1,6 @@
 """The settings Secret applies with no restart, however people save it."""
 
-from tests.support import eventually, uids
+from tests.support import consistently, eventually, uids
 from tests.support.workloads import container, wait_until_idle
 
 
@@ -85,3 +85,16 @@ def test_an_invalid_value_keeps_the_setting_and_is_reported_by_key(ns, operator)
     wait_until_idle(operator, 2)
     assert image(ns) == "nginx:1.0"
     assert uids(ns.pods()) == pods
+
+
+def test_deleting_and_creating_the_settings_lifts_nothing(ns, operator):
+    ns.settings(defaultImage="nginx:1.0")
+    ns.foo("default", template=None)
+    eventually(lambda: image(ns), equals="nginx:1.0")
+    ns.wait_for("default")
+    generation = ns.deployment("default")["metadata"]["generation"]
+    ns.delete("secret", "config")
+    consistently(lambda: image(ns), equals="nginx:1.0", seconds=0.5)
+    ns.settings(defaultImage="nginx:2.0")
+    eventually(lambda: image(ns), equals="nginx:2.0")
+    assert ns.deployment("default")["metadata"]["generation"] == generation + 1

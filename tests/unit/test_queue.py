@@ -69,9 +69,11 @@ def test_a_failed_key_returns_by_itself_until_it_succeeds():
     async def scenario(queue):
         queue.add("a")
         queue.fail(await take(queue))
-        assert (len(queue), queue.is_backing_off("a")) == (0, True)
+        queue.nudge("a")
+        assert len(queue) == 0
         queue.succeed(await take(queue))
-        assert not queue.is_backing_off("a")
+        queue.nudge("a")
+        assert len(queue) == 1
 
     run(scenario)
 

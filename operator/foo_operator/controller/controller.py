@@ -33,6 +33,7 @@ class Controller:
         self._reconciler = Reconciler(client, self.view, self._settings, self._events)
         self._triggers = Triggers(self.view, self._queue, self._reconciler.peers, self._settings)
         self.view.listener = self._triggers.on_change
+        self._settings.listener = self._triggers.on_new_settings
         self._draining = False
         self._working = False
 
@@ -89,10 +90,9 @@ class Controller:
                 result = await self._reconcile(key)
             finally:
                 self._finish(key, result)
-            for peer in self._reconciler.peers.concerned(
-                self._settings.current.max_concurrent_rollouts
-            ):
-                queue.add(peer)
+            limit = self._settings.current.max_concurrent_rollouts
+            for peer in self._reconciler.peers.concerned(limit):
+                queue.nudge(peer)
             await asyncio.sleep(0)  # A reconcile with nothing to write never yields by itself.
 
     async def _reconcile(self, key: Key) -> Result:

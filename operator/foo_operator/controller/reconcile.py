@@ -114,10 +114,10 @@ class Reconciler:
     async def _advance(self, at: Situation, plan: Plan, progress: _Progress) -> bool:
         """False if the plan has no write left that could succeed."""
         foo, problems = at.foo, progress.problems
-        if any((write.kind, write.name) in problems for write in plan.commit):
-            return False
+        blocked = any((write.kind, write.name) in problems for write in plan.commit)
+        commit = () if blocked else plan.commit
         upkeep = [write for write in plan.upkeep if (write.kind, write.name) not in problems]
-        if not plan.commit and not upkeep:
+        if not commit and not upkeep:
             return False
 
         if progress.confirmed_for != (foo.uid, foo.generation, foo.promote):
@@ -128,18 +128,15 @@ class Reconciler:
             progress.confirmed |= unconfirmed
             return True
 
-        if plan.record and at.record and plan.record.starts != at.record.starts:
+        if commit and plan.record and at.record and plan.record.starts != at.record.starts:
             self.peers.claim(foo.key)
-        for write in plan.commit:
+        for write in commit or upkeep:
             if problem := await self._writer.carry_out(foo, write):
                 problems[write.kind, write.name] = problem
                 return True
-        if plan.commit:
+        if commit:
             progress.altered |= plan.alters
             tell_rollout(at, plan.record)
-        for write in upkeep:
-            if problem := await self._writer.carry_out(foo, write):
-                problems[write.kind, write.name] = problem
         return True
 
     async def _report(self, at: Situation, plan: Plan, progress: _Progress) -> Result:
@@ -153,7 +150,8 @@ class Reconciler:
             log.warning("Foo %s: %s", foo.key, problem.message)
             return Result(failed=True)
         written = self._view.foos.items.get(foo.key)
-        if written and written.version == version and not plan.obstacle:  # Peers may lift that.
+        depends_on_peers = plan.obstacle or plan.commit
+        if written and written.version == version and not depends_on_peers:
             observed = at.observed._replace(foo=written)
             self._at_rest[foo.key] = _Rest(observed, at.settings, plan.wake_at)
         return Result(plan.wake_at)

@@ -1,6 +1,8 @@
 """Follows the settings Secret, and reports what is wrong with it."""
 
+import asyncio
 import logging
+from collections.abc import Callable
 
 from foo_operator import metrics
 from foo_operator.controller.events import Events
@@ -9,21 +11,35 @@ from foo_operator.domain.settings import KEYS, Settings, parse_settings
 
 log = logging.getLogger(__name__)
 
+ABSENCE_SECONDS = 5
+"""People edit a Secret by deleting and creating it, and the gap must not lift `paused`."""
+
 
 class SettingsSource:
     def __init__(self, events: Events) -> None:
         self.current = Settings()
+        self.listener: Callable[[], None] = lambda: None
         self._events = events
+        self._reset: asyncio.TimerHandle | None = None
         self._errors: dict[str, str] = {}
         self._export_errors()
 
-    def update(self, secret: Object | None) -> None:
+    def observe(self, secret: Object | None) -> None:
+        if self._reset:
+            self._reset.cancel()
+        if secret:
+            self._update(secret)
+        else:
+            self._reset = asyncio.get_running_loop().call_later(ABSENCE_SECONDS, self._update, None)
+
+    def _update(self, secret: Object | None) -> None:
         data = (secret.values or {}).get("data", {}) if isinstance(secret, Config) else {}
         settings, errors = parse_settings(data, self.current)
         if settings != self.current:
             self.current = settings
             log.info("Settings changed")
             logging.getLogger("foo_operator").setLevel(settings.log_level.upper())
+            self.listener()
         for key, error in errors.items():
             if secret and key not in self._errors:
                 log.error("Settings Secret %s/%s: %s", secret.namespace, secret.name, error)

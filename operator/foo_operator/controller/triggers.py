@@ -47,18 +47,17 @@ class Triggers:
 
         is_secret = isinstance(item, Object) and item.kind == SECRET
         if is_secret and (item.namespace, item.name) == self._view.settings_secret:
-            before = self._settings.current
-            self._settings.update(new if isinstance(new, Object) else None)
-            if self._settings.current != before:
-                for foo in self._view.foos.items.values():
-                    self._queue.add(foo.key, Priority.BACKLOG)
+            self._settings.observe(new if isinstance(new, Object) else None)
+
+    def on_new_settings(self) -> None:
+        for foo in self._view.foos.items.values():
+            self._queue.add(foo.key, Priority.BACKLOG)
 
     def resync(self) -> None:
         for store in self._view.stores.values():
             store.sweep()
         for foo in self._view.foos.items.values():
-            if not self._queue.is_backing_off(key := foo.key):
-                self._queue.add(key, Priority.BACKLOG)
+            self._queue.nudge(foo.key, Priority.BACKLOG)
 
 
 def _priority(old: Item | None, new: Item | None, origin: Hashable) -> Priority:

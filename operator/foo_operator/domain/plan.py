@@ -9,13 +9,14 @@ from dataclasses import dataclass, replace
 from foo_operator.domain import messages, names, render, writes
 from foo_operator.domain.encoding import Json, pack, unpack
 from foo_operator.domain.fields import holds
-from foo_operator.domain.objects import DEPLOYMENT, Applied, Deployment, Object
+from foo_operator.domain.objects import DEPLOYMENT, Deployment
 from foo_operator.domain.pruning import surplus_snapshots, trim_history
 from foo_operator.domain.reasons import Finding, Reason
 from foo_operator.domain.record import Record, dump_record
 from foo_operator.domain.rollout import Confirm, next_step
 from foo_operator.domain.situation import Situation
 from foo_operator.domain.staging import Turn
+from foo_operator.domain.upkeep import network_writes, snapshot_adoptions
 from foo_operator.domain.writes import Apply, Create, Patch, Write
 
 
@@ -26,7 +27,7 @@ class Plan:
     commit: tuple[Write, ...] = ()
     """Each depends on the one before."""
     upkeep: tuple[Write, ...] = ()
-    """Independent of one another."""
+    """Independent of one another. Beside a `commit`: what to do if that fails."""
     alters: bool = False
     """The writes do more than keep the books."""
     confirm: Confirm = Confirm.NOTHING
@@ -45,6 +46,9 @@ def decide(at: Situation, turn: Turn, quiet_at: float) -> Plan:
     plan = _plan_deployment(at, plan)
     if not plan.commit and at.serving:
         plan = _plan_upkeep(at, plan, at.serving)
+    elif at.serving and at.serving.owned_by(foo):
+        repairs, _ = network_writes(at, at.serving, repairs_only=True)
+        plan = replace(plan, upkeep=tuple(repairs))
     if any(_needs_living_foo(at, write) for write in (*plan.commit, *plan.upkeep)):
         plan = replace(plan, confirm=plan.confirm | Confirm.FOO)
     return plan
@@ -153,30 +157,11 @@ def _replicas(at: Situation) -> int | None:
 
 
 def _plan_upkeep(at: Situation, plan: Plan, serving: Deployment) -> Plan:
-    foo, observed = at.foo, at.observed
-    service = foo.spec.service and render.service(foo, foo.spec.service, serving)
-    ingress = foo.spec.ingress and render.ingress(foo, foo.spec.ingress)
-    upkeep: list[Write] = []
-    conflict = None
-    for body, existing in ((service, observed.service), (ingress, observed.ingress)):
-        if body and existing and not existing.open_to(foo):
-            conflict = conflict or messages.name_taken(foo, existing)
-        elif write := _bring_in_line(at, body or None, existing):
-            upkeep.append(write)
+    upkeep, conflict = network_writes(at, serving, repairs_only=not _can_render(at, plan))
     if at.renamed and not upkeep:  # The Service has moved to the new pods by now.
         upkeep += map(writes.delete, at.replaced)
     alters = plan.alters or bool(upkeep)
-
-    ownership = {
-        "labels": {names.FOO_LABEL: foo.name},
-        "ownerReferences": [render.owner_reference(foo)],
-    }
-    upkeep += (
-        Patch(snapshot.kind, snapshot.name, {"metadata": ownership}, snapshot)
-        for snapshots in at.revisions.snapshots.values()
-        for snapshot in snapshots
-        if not snapshot.owned_by(foo) or snapshot.label != foo.name
-    )
+    upkeep += snapshot_adoptions(at)
     confirm = plan.confirm
     # Snapshots made just before a restart are the ones that the attempt about to start will use.
     settling = plan.obstacle is not None and plan.obstacle.reason is Reason.PROGRESSING
@@ -186,18 +171,6 @@ def _plan_upkeep(at: Situation, plan: Plan, serving: Deployment) -> Plan:
         upkeep += map(writes.delete, surplus)
         confirm |= Confirm.PODS if surplus else Confirm.NOTHING
     return replace(plan, upkeep=tuple(upkeep), alters=alters, conflict=conflict, confirm=confirm)
-
-
-def _bring_in_line(at: Situation, body: Json | None, existing: Object | None) -> Write | None:
-    if existing is None:
-        return writes.apply(at.foo, body, None) if body else None
-    if existing.deleting or not isinstance(existing, Applied):
-        return None
-    if body is None:
-        return writes.delete(existing) if existing.owned_by(at.foo) else None
-    if writes.is_current(at.foo, body, existing):
-        return None
-    return writes.apply(at.foo, body, existing)
 
 
 def _needs_living_foo(at: Situation, write: Write) -> bool:

@@ -55,6 +55,11 @@ class WorkQueue(Generic[K]):
                 worker.set_result(None)
                 break
 
+    def nudge(self, key: K, priority: Priority = Priority.NORMAL) -> None:
+        """Adds the key unless it is backing off, in which case its timer will."""
+        if key in self.active or key not in self._failures:
+            self.add(key, priority)
+
     async def get(self) -> tuple[K, float]:
         """A key, and how long it waited. Follow with `succeed` or `fail`."""
         while True:
@@ -74,9 +79,6 @@ class WorkQueue(Generic[K]):
         failures = self._failures.get(key, 0)
         self._failures[key] = failures + 1
         self._release(key, backoff(failures))
-
-    def is_backing_off(self, key: K) -> bool:
-        return key in self._failures
 
     def _release(self, key: K, delay: float | None) -> None:
         del self.active[key]
