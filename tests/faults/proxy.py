@@ -34,8 +34,6 @@ class Call:
     silent: bool = False
     """Nothing more comes, not even the end."""
     cut_in_next_line: bool = False
-    expired: bool = False
-    """The real API server said 410."""
 
     @property
     def resource(self):
@@ -198,7 +196,6 @@ async def _relay(call, upstream, response):
             if call.cut_in_next_line:
                 await response.write(line[: len(line) // 2])
                 return
-            call.expired |= line.startswith(b'{"type":"ERROR"') and b'"code":410' in line
             await response.write(line)
     finally:
         reading.cancel()

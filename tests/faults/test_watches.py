@@ -100,19 +100,20 @@ def test_410_after_objects_were_deleted_and_recreated(trial, ns, late):
     trial.expect_unready("cannot watch", seconds=0)
     eventually(lambda: watched(proxy), equals=set())
     trial.act()
-    aged = {}
+    expired, since = set(), len(proxy.calls)
 
-    async def age(call, forward):
-        if call.is_watch and call.resource not in aged:
-            aged[call.resource] = call
-            call.url = call.url.update_query(resourceVersion=1)  # The real server says 410.
-        elif call.resource == late and "limit" in call.url.query:
+    async def expire(call, forward):
+        if call.is_watch and call.resource not in expired:
+            expired.add(call.resource)  # A young API server still has all its history.
+            status = {"kind": "Status", "code": 410, "reason": "Expired", "message": "too old"}
+            return web.Response(text=json.dumps({"type": "ERROR", "object": status}) + "\n")
+        if call.resource == late and "limit" in call.url.query:
             await asyncio.sleep(3)
         return await forward()
 
-    proxy.fault = age
+    proxy.fault = expire
     trial.check_end()
-    assert {resource for resource, call in aged.items() if call.expired} == WATCHED
+    assert {call.resource for call in proxy.calls[since:] if "limit" in call.url.query} == WATCHED
     assert trial.operator.metric("foo_operator_foos") == 2
     assert trial.operator.metric("foo_operator_pods") == 4
     assert f"Foo {ns.name}/gone deleted" in trial.operator.log()
