@@ -214,6 +214,8 @@ spec:
               description: What the operator last saw and did.
               # Without this, kstatus would call a Foo healthy before the operator has seen it.
               default: {observedGeneration: -1}
+              # It has one writer, so the API server need not track who owns each field.
+              x-kubernetes-map-type: atomic
               properties:
                 observedGeneration: {type: integer, format: int64, description: The generation that this status describes.}
                 replicas: {type: integer, format: int32, description: Pods of the Deployment.}

@@ -1,5 +1,6 @@
 """The `foo-operator` command."""
 
+import gc
 import os
 import signal
 from typing import Any
@@ -11,6 +12,7 @@ def main() -> None:
     # Importing takes a moment, and until it ends there is nothing to finish.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: os._exit(0))
+    gc.disable()
     skip_package_initialisers()
 
     import click

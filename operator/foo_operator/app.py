@@ -42,7 +42,10 @@ DRAIN_SECONDS = 5
 
 def run(options: Options) -> int:
     logs.configure(options.log_format)
-    gc.freeze()  # What the imports made never becomes garbage, so spare the collector the visits.
+    # What the imports made never becomes garbage, and little else forms cycles.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    gc.enable()
     loop_factory = None
     if sys.platform != "win32":
         import uvloop
@@ -93,7 +96,7 @@ class App:
 
             groups = _watches(options)
             scopes = [scope for group in groups for scope in group.scopes]
-            feed = Feed(view, vitals, credentials.server, scopes)
+            feed = Feed(view, vitals, credentials.server, scopes, controller.is_busy)
             watcher = Watcher(credentials, feed, [connection.count_request], self._handle_signals)
             await self._serve(stack, credentials)
 

@@ -28,7 +28,7 @@ class Controller:
         self.view = View(settings_secret)
         self._resync_seconds = resync_seconds
         self._queue: WorkQueue[Key] = WorkQueue(metrics.QUEUE_ADDS.inc)
-        self._events = Events(client, is_busy=lambda: len(self._queue) > 0)
+        self._events = Events(client, self.is_busy)
         self._settings = SettingsSource(self._events)
         self._reconciler = Reconciler(client, self.view, self._settings, self._events)
         self._triggers = Triggers(self.view, self._queue, self._reconciler.peers, self._settings)
@@ -69,6 +69,9 @@ class Controller:
                     await asyncio.sleep(0.02)
                 if self._working:
                     await asyncio.wait_for(self._events.flush(), 0.5)
+
+    def is_busy(self) -> bool:
+        return self._working and len(self._queue) > 0
 
     def stuck_worker(self) -> str | None:
         age = max(self._ages(), default=0)

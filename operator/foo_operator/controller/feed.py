@@ -7,12 +7,13 @@ the probes.
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import aiohttp
 import orjson
 
+from foo_operator.controller.echoes import WithoutEchoes
 from foo_operator.controller.view import View
 from foo_operator.kube.client import unreachable
 from foo_operator.kube.errors import ApiError
@@ -22,7 +23,7 @@ from foo_operator.runtime.vitals import Vitals
 
 log = logging.getLogger(__name__)
 
-PAGE_SIZE = 200
+PAGE_SIZE = 250
 CONFIG_PAGE_SIZE = 32
 """Small, since a Secret or ConfigMap can be a megabyte and most are dropped at once."""
 WATCH_REPLY_SECONDS = 10
@@ -38,8 +39,16 @@ class FeedResponse(aiohttp.ClientResponse):
 
 
 class Feed:
-    def __init__(self, view: View, vitals: Vitals, server: str, scopes: Sequence[Scope]) -> None:
+    def __init__(
+        self,
+        view: View,
+        vitals: Vitals,
+        server: str,
+        scopes: Sequence[Scope],
+        is_busy: Callable[[], bool],
+    ) -> None:
         self._view = view
+        self._is_busy = is_busy
         self._vitals = vitals
         self._server = server
         self._listed = {scope: asyncio.Event() for scope in scopes}
@@ -93,6 +102,8 @@ class Feed:
                 raise aiohttp.ClientConnectionError
         elif watching:
             self._vitals.clear(topic)
+            store = self._view.stores[scope[0].kind]
+            response.content = WithoutEchoes(response.content, store, self._is_busy)  # type: ignore[assignment]
         return response
 
     async def _check_discovery(

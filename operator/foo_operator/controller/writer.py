@@ -67,7 +67,7 @@ class Writer:
         ]
         try:
             path = FOOS.path(foo.namespace, foo.name, "status")
-            reply = await self._client.patch(path, patch, JSON_PATCH)
+            reply = await self._client.patch(path, patch, JSON_PATCH, fieldValidation="Ignore")
         except ApiError as error:
             if error.code not in (404, 409):
                 raise

@@ -80,13 +80,10 @@ def _plan_deployment(at: Situation, plan: Plan) -> Plan:
         return _plan_scaling_only(at, plan)
     as_adopted = existing is not None and existing.adopted_template == at.template
     body = render.deployment(at, record, as_adopted=as_adopted)
-    alters = not (
-        existing
-        and writes.is_current(foo, body, existing)
-        and foo.spec.replicas in (None, existing.wanted)
-    )
-    if not alters and existing and existing.record == record:
-        return plan
+    is_current = existing is not None and writes.is_current(foo, body, existing)
+    if is_current and existing and existing.record == record:
+        return _plan_scaling_only(at, plan)  # Cheaper for the API server than an apply.
+    alters = not (is_current and existing and foo.spec.replicas in (None, existing.wanted))
 
     write = writes.apply(foo, _completed(at, body, record), existing)
     stamp = Record(template=at.template).pod_stamp
