@@ -8,7 +8,7 @@ from statistics import median
 import click
 
 from hack.bench import report
-from hack.bench.contestants import OPERATOR
+from hack.bench.contestants import FLOOR, OPERATOR
 from hack.bench.scenarios import Figures, at_scale, shared_secret, start_up
 from hack.cluster import REPOSITORY, ClusterError
 
@@ -19,6 +19,8 @@ SCENARIOS: dict[str, Callable[[], Figures]] = {
     report.SHARED_FEW: partial(shared_secret, 100),
     report.SHARED_MANY: partial(shared_secret, 1000),
 }
+# These two are short and close together, so they need the most samples.
+ROUND = (*SCENARIOS, OPERATOR, FLOOR, OPERATOR, FLOOR)
 PAGE = REPOSITORY / "docs" / "performance.md"
 
 
@@ -32,7 +34,8 @@ def main(rounds: int, only: tuple[str, ...], write: bool) -> None:
         raise click.UsageError("--write needs every scenario and at least 3 rounds")
     runs: dict[str, list[Figures]] = {name: [] for name in only or SCENARIOS}
     for number in range(1, rounds + 1):
-        for name, done in runs.items():
+        for name in only or ROUND:
+            done = runs[name]
             try:
                 done.append(SCENARIOS[name]())
             except ClusterError as error:

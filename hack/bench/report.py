@@ -13,8 +13,9 @@ Results = Mapping[str, Figures]
 
 
 def baselines(results: Results) -> str:
-    rows = [[name, *(f"{results[name][m]:.1f}" for m in MEASURES)] for name in CONTESTANTS]
-    return _table(["1,000 Foos", *MEASURES.values()], rows)
+    columns = MEASURES | {"server": "API server's CPU seconds"}
+    rows = [[name, *(f"{results[name][key]:.1f}" for key in columns)] for name in CONTESTANTS]
+    return _table(["1,000 Foos", *columns.values()], rows)
 
 
 def targets(results: Results) -> tuple[str, bool]:

@@ -29,9 +29,11 @@ def start_up(name: str, *, unused_secrets: int = 0) -> Figures:
         create_all(cluster, (secret(f"unused-{n}", 50_000) for n in range(unused_secrets)))
         create_all(cluster, map(foo, range(count)))
         with contestant(cluster, name) as process:
+            server_before = cpu_seconds(cluster.apiserver)
             tally, started = Tally(cluster, count, has_status), time.monotonic()
             process.spawn()
             figures = {"seconds": tally.wait(process) - started, "cpu": cpu_seconds(process)}
+            figures["server"] = cpu_seconds(cluster.apiserver) - server_before
             _wait_until_idle(process)
             figures["peak"] = peak_mebibytes(process)
             _check_deployments(cluster, count)
