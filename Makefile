@@ -1,7 +1,7 @@
 # Needs only Python 3.11+, make and git: the first target to run sets up .venv/ and .tools/.
 
 PYTHON ?= python3
-IMG ?= foo-operator:latest
+IMG ?= foo-operator:0.1.0
 CONTAINER_TOOL ?= docker
 KUBECTL ?= kubectl
 # More workers than cores, because the tests mostly wait.
