@@ -9,6 +9,7 @@ from pathlib import Path
 from hack.cluster import REPOSITORY, Cluster, OperatorProcess, Process
 
 OPERATOR, FLOOR, TUTORIAL = "foo-operator", "floor", "tutorial kopf"
+FULL_FLOOR = "full floor"
 
 
 @contextmanager
@@ -19,7 +20,7 @@ def contestant(cluster: Cluster, name: str) -> Iterator[Process]:
         process = OperatorProcess(cluster, stream=True)
     else:
         kubeconfig = cluster.write_kubeconfig(cluster.token())
-        arguments = ["hack.bench.floor"]
+        arguments = ["hack.bench.full_floor" if name == FULL_FLOOR else "hack.bench.floor"]
         if name == TUTORIAL:
             _grant_everything(cluster)  # It annotates Foos, and watches CRDs and namespaces.
             arguments = ["kopf", "run", "--all-namespaces", "-m", "hack.bench.tutorial"]

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,13 @@ APPS = "/apis/apps/v1"
 WORKERS = 16
 
 Object = dict[str, Any]
+Renderer = Callable[[Object], tuple[Object, Object]]
+"""From a Foo to its Deployment and its status."""
+
+
+def least_objects(foo: Object) -> tuple[Object, Object]:
+    status = {"observedGeneration": foo["metadata"]["generation"], "availableReplicas": 0}
+    return deployment_for(foo), status
 
 
 async def follow(session: aiohttp.ClientSession, path: str) -> AsyncIterator[Object]:
@@ -31,12 +38,13 @@ async def follow(session: aiohttp.ClientSession, path: str) -> AsyncIterator[Obj
             yield orjson.loads(line)["object"]
 
 
-async def work(session: aiohttp.ClientSession, queue: asyncio.Queue[Object]) -> None:
+async def work(
+    session: aiohttp.ClientSession, queue: asyncio.Queue[Object], objects_for: Renderer
+) -> None:
     while True:
         foo = await queue.get()
-        metadata, deployment = foo["metadata"], deployment_for(foo)
+        metadata, (deployment, status) = foo["metadata"], objects_for(foo)
         scope = f"namespaces/{metadata['namespace']}"
-        status = {"status": {"observedGeneration": metadata["generation"], "availableReplicas": 0}}
         for path, content_type, body in (
             (
                 f"{APPS}/{scope}/deployments/{deployment['metadata']['name']}?fieldManager=floor",
@@ -46,7 +54,7 @@ async def work(session: aiohttp.ClientSession, queue: asyncio.Queue[Object]) -> 
             (
                 f"{FOOS}/{scope}/foos/{metadata['name']}/status",
                 "application/merge-patch+json",
-                status,
+                {"status": status},
             ),
         ):
             headers = {"Content-Type": content_type}
@@ -59,7 +67,7 @@ async def ignore(objects: AsyncIterator[Object]) -> None:
         pass
 
 
-async def main() -> None:
+async def main(objects_for: Renderer) -> None:
     config = orjson.loads(Path(os.environ["KUBECONFIG"]).read_bytes())
     cluster, token = config["clusters"][0]["cluster"], config["users"][0]["user"]["token"]
     tls = ssl.create_default_context(cafile=cluster["certificate-authority"])
@@ -76,11 +84,11 @@ async def main() -> None:
     ):
         tasks.create_task(ignore(follow(session, f"{APPS}/deployments")))
         for _ in range(WORKERS):
-            tasks.create_task(work(session, queue))
+            tasks.create_task(work(session, queue, objects_for))
         async for foo in follow(session, f"{FOOS}/foos"):
             if foo["status"]["observedGeneration"] != foo["metadata"]["generation"]:
                 queue.put_nowait(foo)
 
 
 if __name__ == "__main__":
-    uvloop.run(main())
+    uvloop.run(main(least_objects))
