@@ -1,0 +1,48 @@
+"""Every example that the docs show works as shown."""
+
+import re
+
+import pytest
+import yaml
+
+from hack.cluster import REPOSITORY
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+SHOWN = {
+    f"{page.name}-{number}": block
+    for page in PAGES
+    for number, block in enumerate(re.findall(r"(?ms)^```yaml\n(.*?)^```", page.read_text()), 1)
+}
+FILES = {path.name: path.read_text() for path in sorted((REPOSITORY / "examples").glob("*.yaml"))}
+SETTINGS = FILES.pop("settings.yaml")
+
+
+def test_every_example_applies_and_becomes_ready(make_namespace, make_operator):
+    examples = SHOWN | FILES
+    assert len(SHOWN) >= 3 and len(FILES) >= 3
+    namespaces = {name: make_namespace() for name in examples}
+    make_operator(namespaces=list(namespaces.values())).start()
+    for name, text in examples.items():
+        namespaces[name].kubectl("apply", "--validate=strict", "-f", "-", stdin=text)
+    for name, text in examples.items():
+        foos = [body for body in yaml.safe_load_all(text) if body["kind"] == "Foo"]
+        assert foos, f"{name} has no Foo"
+        for foo in foos:
+            namespaces[name].wait_for(foo["metadata"]["name"])
+
+
+def test_the_settings_example_is_a_valid_secret(cluster):
+    result = cluster.kubectl("apply", "--dry-run=server", "-f", "-", stdin=SETTINGS)
+    assert "secret/config" in result.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):
+        path, _, anchor = target.partition("#")
+        linked = page.parent / path if path else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
+            slugs = [re.sub(r"[^\w\- ]", "", text).lower().replace(" ", "-") for text in headings]
+            assert anchor in slugs, target
