@@ -7,7 +7,7 @@ from functools import lru_cache
 from foo_operator.domain import names
 from foo_operator.domain.encoding import Json, pack, unpack, without_nulls
 from foo_operator.domain.reasons import Reason
-from foo_operator.domain.record import Record, load_record
+from foo_operator.domain.record import Record, load_record, parse_revision
 from foo_operator.domain.sources import Source, Use, uses_of
 
 _REASONS = {reason.value: reason for reason in Reason}
@@ -61,8 +61,7 @@ class Foo:
 
     @property
     def pinned_revision(self) -> int:
-        """0 unless the pin is a number."""
-        return int(self.pin) if self.pin and self.pin.isdecimal() and len(self.pin) < 19 else 0
+        return parse_revision(self.pin or "")
 
 
 def parse_foo(body: Json) -> Foo:

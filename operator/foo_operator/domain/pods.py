@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from foo_operator.domain import names
 from foo_operator.domain.encoding import Json, parse_time
 from foo_operator.domain.foo import condition
+from foo_operator.domain.record import parse_revision
 
 PHASES = ("Pending", "Running", "Succeeded", "Failed", "Unknown")
 
@@ -62,7 +63,6 @@ def parse_pod(body: Json) -> Pod:
     if has_run and not ready:  # Time spent pulling the image is not time spent unready.
         starts = (_state(c, "running").get("startedAt") for c in running if not _restarts(c))
         since = max([since, *map(parse_time, starts)])
-    revision = annotations.get(names.REVISION, "")
     label = (metadata.get("labels") or {}).get(names.FOO_LABEL)
     return Pod(
         namespace=sys.intern(metadata["namespace"]),
@@ -71,7 +71,7 @@ def parse_pod(body: Json) -> Pod:
         claimant=label and sys.intern(label),
         phase=sys.intern(status.get("phase", "Pending")),
         stamp=(stamp := annotations.get(names.POD_STAMP)) and sys.intern(stamp),
-        revision=int(revision) if revision.isdecimal() and len(revision) < 19 else 0,
+        revision=parse_revision(annotations.get(names.REVISION, "")),
         terminating="deletionTimestamp" in metadata,
         ready=ready,
         has_run=has_run,

@@ -71,12 +71,20 @@ class Record:
     def pod_stamp(self) -> str:
         return digest(self.template, self.current, self.retry)
 
+    def is_last_good(self, revision: int, template: str) -> bool:
+        return (revision, template) == (self.last_good, self.good_template)
+
     def entry(self, revision: int) -> Entry:
         return next((e for e in self.history if e.revision == revision), Entry(revision))
 
     def with_entry(self, entry: Entry) -> Self:
         others = (e for e in self.history if e.revision != entry.revision)
         return replace(self, history=(*others, entry))
+
+
+def parse_revision(text: str) -> int:
+    """0 unless the text is a number."""
+    return int(text) if text.isdecimal() and len(text) < 19 else 0
 
 
 _REVISIONS = {"current": "current", "last_good": "lastGood", "rejected": "rejected"}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from foo_operator.domain.foo import Foo
 from foo_operator.domain.objects import Config, Object
+from foo_operator.domain.record import Record
 from foo_operator.domain.snapshots import parse_snapshot_name, stem_of
 from foo_operator.domain.sources import Source, Use
 
@@ -34,8 +35,9 @@ class Revisions:
             for use in self.uses
         )
 
-    def number_for_present(self, latest: int, preferred: Iterable[int] = ()) -> int:
-        for revision in (*preferred, *sorted(self.kept, reverse=True)):
+    def number_for_present(self, record: Record) -> int:
+        latest = record.latest
+        for revision in (record.current, record.last_good, *sorted(self.kept, reverse=True)):
             content = self.kept.get(revision, {})
             # Past `latest` lie snapshots whose writer was stopped before it committed them.
             begun = revision > latest and all(self.present.get(s) == c for s, c in content.items())

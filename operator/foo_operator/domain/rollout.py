@@ -57,7 +57,7 @@ def next_step(at: Situation, turn: Turn, quiet_at: float) -> Step:
     if revisions.missing:  # 1
         return Step(record, messages.config_missing(revisions.missing))
 
-    present = revisions.number_for_present(record.latest, (record.current, record.last_good))
+    present = revisions.number_for_present(record)
     if edited:  # 7
         return Step(begin(at, record, present), confirm=Confirm.SOURCES)
     if not revisions.is_usable(record.current):
@@ -76,7 +76,7 @@ def _change_content(
     foo, settings = at.foo, at.settings
     changed = at.revisions.changes_since(record.current)
     entry = record.entry(present)
-    returning = present == record.last_good and at.template == record.good_template  # 2
+    returning = record.is_last_good(present, at.template)  # 2
     rescue = record.phase is Phase.SETTLED and at.health.down and not settings.paused  # 6
     rescue_at = entry.time + RESCUE_INTERVAL_SECONDS if entry.rescue and entry.failure else 0
     unhindered = returning or record.template_is_new or (rescue and at.now >= rescue_at)

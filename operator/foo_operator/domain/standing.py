@@ -53,7 +53,7 @@ def standing_of(at: Situation) -> Standing | None:
     # If all that an attempt changed is still there, that explains any later failure too.
     whole = next((found for entry, found in failures if _is_whole(entry, found)), None)
     able = _can_prove(at, record)
-    present = revisions.number_for_present(record.latest, (record.current, record.last_good))
+    present = revisions.number_for_present(record)
     rolling = able and record.phase is Phase.TRYING and bool(record.last_good and unproven)
     return Standing(
         namespace=foo.namespace,

@@ -11,7 +11,7 @@ FLAP_WINDOW_SECONDS = 600
 
 def begin(at: Situation, record: Record, revision: int, *, rescue: bool = False) -> Record:
     """Starts to try the present content, as `revision`, under the present template."""
-    if (revision, at.template) == (record.last_good, record.good_template):
+    if record.is_last_good(revision, at.template):
         return switch(at, record, revision)
     if record.phase is Phase.TRYING and revision != record.current and _is_up(at):
         record = succeed(at, record)  # What newer content replaces needs no soak.
@@ -37,7 +37,7 @@ def switch(at: Situation, record: Record, revision: int) -> Record:
         record = record.with_entry(_dated(at, left, Outcome.SUPERSEDED))
     # Back at what was last good, the pod template must be the same to the byte: then the old
     # ReplicaSet is reused and its pods stay.
-    home = (revision, at.template) == (record.last_good, record.good_template)
+    home = record.is_last_good(revision, at.template)
     return replace(
         record,
         current=revision,

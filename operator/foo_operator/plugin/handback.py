@@ -85,7 +85,7 @@ def risks(view: View) -> list[str]:
         return []
     found = []
     if record := at.record:
-        present = at.revisions.number_for_present(record.latest, (record.current, record.last_good))
+        present = at.revisions.number_for_present(record)
         if failure := record.entry(present).failure:
             found.append(f"the sources hold what was rejected as revision {present} ({failure})")
         elif view.pending:

@@ -84,7 +84,7 @@ def _content_news(view: View, suspects: Iterable[View]) -> str | None:
         return (
             "the return to the running content" if foo.reason is Reason.CONFIG_ROLLED_BACK else None
         )
-    present = revisions.number_for_present(record.latest, (record.current, record.last_good))
+    present = revisions.number_for_present(record)
     return None if record.entry(present).failure else change
 
 
