@@ -27,10 +27,10 @@ from foo_operator.kube.errors import CredentialsError
 from foo_operator.kube.resources import PODS, SECRETS, WATCHED
 from foo_operator.options import Options
 from foo_operator.runtime.leader import Election
+from foo_operator.runtime.probe_state import ProbeState
 from foo_operator.runtime.queue import backoff
-from foo_operator.runtime.vitals import Vitals
 from foo_operator.web.probes import metrics_routes, probe_routes
-from foo_operator.web.serving import Address, BindError, binding, serve
+from foo_operator.web.serving import BindAddress, BindError, binding, serve
 from foo_operator.web.stream import StreamServer
 from foo_operator.web.stream_tls import StreamTlsError, stream_tls
 
@@ -63,17 +63,17 @@ def run(options: Options) -> int:
 class App:
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._vitals = Vitals()
+        self._probes = ProbeState()
         self._stopping = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
-        self._vitals.check_liveness_with(self._dead_task)
+        self._probes.check_liveness_with(self._dead_task)
 
     async def run(self) -> None:
-        options, vitals = self._options, self._vitals
+        options, probes = self._options, self._probes
         credentials = await Credentials.load(options.kubeconfig)
         self._handle_signals()
         log.info("foo-operator %s starts against %s", version("foo-operator"), credentials.server)
-        middlewares = (connection.count_request, connection.report_denials(vitals))
+        middlewares = (connection.count_request, connection.report_denials(probes))
 
         async with AsyncExitStack() as stack:
             # A client of its own, so that the Lease never queues behind a 429 for other work.
@@ -82,27 +82,27 @@ class App:
             election = None
             if options.leader_elect:
                 namespace = options.leader_election_namespace or pod_namespace() or "foo-system"
-                election = Election(aside, namespace, options.leader_election_id, vitals)
+                election = Election(aside, namespace, options.leader_election_id, probes)
             fence = election.check if election else None
             client = Client(credentials, FIELD_MANAGER, middlewares=middlewares, before_write=fence)
             await stack.enter_async_context(client)
 
             controller = Controller(client, options.config_secret, options.resync_seconds)
             view = controller.view
-            vitals.check_liveness_with(controller.stuck_worker)
+            probes.check_liveness_with(controller.stuck_worker)
             REGISTRY.register(metrics.Census(view.foos.items.values, view.pods.items.values))
             leader = metrics.LEADER.labels(options.leader_election_id)
             leader.set_function(lambda: election.leads if election else 1)
 
             groups = _watches(options)
             scopes = [scope for group in groups for scope in group.scopes]
-            feed = Feed(view, vitals, credentials.server, scopes, controller.is_busy)
+            feed = Feed(view, probes, credentials.server, scopes, controller.is_busy)
             watcher = Watcher(credentials, feed, [connection.count_request], self._handle_signals)
             await self._serve(stack, credentials)
 
             for group in groups:
                 self._start("watch", self._keep_watching(watcher, feed, group, aside))
-            self._start("ping", connection.ping(aside, vitals))
+            self._start("ping", connection.ping(aside, probes))
             self._start("resync", controller.resync())
             self._start("reconcile", _work(controller, feed, election))
 
@@ -117,9 +117,9 @@ class App:
 
     async def _serve(self, stack: AsyncExitStack, credentials: Credentials) -> None:
         options = self._options
-        apps: dict[Address, tuple[str, web.Application]] = {}
+        apps: dict[BindAddress, tuple[str, web.Application]] = {}
         for flag, address, routes in (
-            ("health-probe", options.health_probe_bind_address, probe_routes(self._vitals)),
+            ("health-probe", options.health_probe_bind_address, probe_routes(self._probes)),
             ("metrics", options.metrics_bind_address, metrics_routes()),
         ):
             if address:
@@ -138,14 +138,14 @@ class App:
     ) -> None:
         failures = 0
         while True:
-            await connection.wait_for_crd(client, self._vitals)
+            await connection.wait_for_crd(client, self._probes)
             started = time.monotonic()
             cause = await watcher.run(watches)
-            self._vitals.report("watching", f"the watches are starting over after {cause!r:.300}")
+            self._probes.report("watching", f"the watches are starting over after {cause!r:.300}")
             feed.expect_watches(watches.scopes)
             failures = failures + 1 if time.monotonic() < started + 60 else 0
             await asyncio.sleep(backoff(min(failures, 4)))
-            self._vitals.clear("watching")
+            self._probes.clear("watching")
 
     def _start(self, name: str, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work, name=name)

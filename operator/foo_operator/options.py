@@ -1,4 +1,9 @@
-"""The operator's flags. Each is also a FOO_OPERATOR_* variable."""
+"""The operator's flags. Each is also a FOO_OPERATOR_* variable.
+
+click parses and checks them by `PARAMETERS`, and the rest of the program sees only `Options`. A new
+flag needs an entry in both, under the same name. Where controller-runtime has a flag for the same
+thing, ours is spelt alike.
+"""
 
 import math
 import re
@@ -10,7 +15,7 @@ from typing import Any
 import click
 
 from foo_operator.domain.names import Key
-from foo_operator.web.serving import Address
+from foo_operator.web.serving import BindAddress
 
 _LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 _PART = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
@@ -23,9 +28,9 @@ class Options:
     kubeconfig: str | None
     watch_namespace: tuple[str, ...]
     config_secret: Key
-    health_probe_bind_address: Address | None
-    metrics_bind_address: Address | None
-    stream_bind_address: Address | None
+    health_probe_bind_address: BindAddress | None
+    metrics_bind_address: BindAddress | None
+    stream_bind_address: BindAddress | None
     stream_tls_cert_file: Path | None
     stream_tls_key_file: Path | None
     leader_elect: bool
@@ -64,13 +69,13 @@ def _secret(text: str) -> Key:
     return Key(*parse(text).split("/"))
 
 
-def _address(text: str) -> Address | None:
+def _address(text: str) -> BindAddress | None:
     if (text := text.strip()) == "0":
         return None
     host, colon, port = text.rpartition(":")
     if not colon or not port.isdecimal() or int(port) > 65535:
         raise ValueError(f"{text!r} is not HOST:PORT, :PORT or 0")
-    return Address(host.strip("[]"), int(port))
+    return BindAddress(host.strip("[]"), int(port))
 
 
 def _seconds(text: str) -> float:

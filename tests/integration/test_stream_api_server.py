@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from foo_operator.kube import feed
+from foo_operator.kube import kind_watch
 from hack.cluster import ControlPlane
 from tests.support.stream import Stream, refusal, serving
 
@@ -87,7 +87,7 @@ def test_too_old_a_position_is_410_and_never_a_gap(cluster):
 
 
 def test_a_lost_api_server_ends_the_stream_with_503_and_a_cursor(cluster, monkeypatch):
-    monkeypatch.setattr(feed, "RECONNECT_PAUSES", (0.1, 0.2))
+    monkeypatch.setattr(kind_watch, "RECONNECT_PAUSES", (0.1, 0.2))
     with serving(cluster.kubeconfig) as url, Stream(url, cluster.admin_token, kind="no") as stream:
         synced = stream.until()[-1]
         cluster.stop_apiserver()

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from foo_operator.kube import feed
+from foo_operator.kube import kind_watch
 from tests.support import eventually
 from tests.support.stream import Stream, account, name_in, refusal, serving
 
@@ -141,7 +141,7 @@ def test_beyond_the_limits_it_refuses_clearly_until_a_reader_goes(ns, cluster, t
 
 
 def test_a_stream_outlives_its_upstream_watches(ns, cluster, token, monkeypatch):
-    monkeypatch.setattr(feed, "WATCH_SECONDS", 1)
+    monkeypatch.setattr(kind_watch, "WATCH_SECONDS", 1)
     query = {"kind": "cm", "namespace": ns.name, "fieldSelector": "metadata.name=counter"}
     # The operator's token, because the audit log records only its requests.
     with serving(cluster.kubeconfig) as url, Stream(url, cluster.token(), **query) as stream:

@@ -9,8 +9,8 @@ from foo_operator import metrics
 from foo_operator.kube.client import Client, unreachable
 from foo_operator.kube.errors import ApiError, KubeError
 from foo_operator.kube.resources import FOOS
+from foo_operator.runtime.probe_state import ProbeState
 from foo_operator.runtime.queue import LONGEST_BACKOFF_SECONDS
-from foo_operator.runtime.vitals import Vitals
 
 PING_SECONDS = 5
 DENIAL_SECONDS = LONGEST_BACKOFF_SECONDS * 1.5
@@ -31,7 +31,7 @@ async def count_request(
         metrics.REQUESTS.labels(code, request.method, request.url.host_port_subcomponent).inc()
 
 
-def report_denials(vitals: Vitals) -> aiohttp.ClientMiddlewareType:
+def report_denials(probes: ProbeState) -> aiohttp.ClientMiddlewareType:
     async def middleware(
         request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
@@ -39,28 +39,28 @@ def report_denials(vitals: Vitals) -> aiohttp.ClientMiddlewareType:
         if found := _RESOURCE_PATH.search(request.url.path):
             topic = (request.method, found[0])
             if response.status < 300 or response.status in (404, 409, 422):  # It got past RBAC.
-                vitals.clear(topic)
+                probes.clear(topic)
             elif (error := ApiError(response.status, await response.read())).lacks_permission:
-                vitals.report(topic, f"a permission is lacking: {error}", DENIAL_SECONDS)
+                probes.report(topic, f"a permission is lacking: {error}", DENIAL_SECONDS)
         return response
 
     return middleware
 
 
-async def ping(client: Client, vitals: Vitals) -> None:
+async def ping(client: Client, probes: ProbeState) -> None:
     """An open watch cannot tell a quiet cluster from a cut cable."""
     while True:
-        await asyncio.sleep(PING_SECONDS if not vitals.unready() else 1)
-        await _ask(client, vitals, "ping", "/version")
+        await asyncio.sleep(PING_SECONDS if not probes.unready() else 1)
+        await _ask(client, probes, "ping", "/version")
 
 
-async def wait_for_crd(client: Client, vitals: Vitals) -> None:
+async def wait_for_crd(client: Client, probes: ProbeState) -> None:
     """kopf never watches a resource that was missing when it started."""
-    while not await _ask(client, vitals, "crd", f"/apis/{FOOS.api_version}"):
+    while not await _ask(client, probes, "crd", f"/apis/{FOOS.api_version}"):
         await asyncio.sleep(1)
 
 
-async def _ask(client: Client, vitals: Vitals, topic: str, path: str) -> bool:
+async def _ask(client: Client, probes: ProbeState, topic: str, path: str) -> bool:
     try:
         async with asyncio.timeout(PING_SECONDS):
             reply = await client.request("GET", path)
@@ -68,14 +68,14 @@ async def _ask(client: Client, vitals: Vitals, topic: str, path: str) -> bool:
         if topic == "crd" and FOOS.plural not in served:
             raise ApiError(404, b"")
     except TimeoutError as error:
-        vitals.report(topic, str(unreachable(client.server, error)))
+        probes.report(topic, str(unreachable(client.server, error)))
     except ApiError as error:
         missing = f"the CRD {FOOS.plural}.{FOOS.group} is missing; run: kubectl apply -f crds/"
         refused = f"the API server {client.server} answers {error.code}: {error}"
-        vitals.report(topic, missing if error.code == 404 and topic == "crd" else refused)
+        probes.report(topic, missing if error.code == 404 and topic == "crd" else refused)
     except KubeError as error:
-        vitals.report(topic, str(error))
+        probes.report(topic, str(error))
     else:
-        vitals.clear(topic)
+        probes.clear(topic)
         return True
     return False

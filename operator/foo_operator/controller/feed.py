@@ -19,7 +19,7 @@ from foo_operator.kube.client import unreachable
 from foo_operator.kube.errors import ApiError
 from foo_operator.kube.resources import CONFIG_MAPS, FOOS, SECRETS, Json, Resource
 from foo_operator.runtime.cache import Origin
-from foo_operator.runtime.vitals import Vitals
+from foo_operator.runtime.probe_state import ProbeState
 
 log = logging.getLogger(__name__)
 
@@ -42,24 +42,24 @@ class Feed:
     def __init__(
         self,
         view: View,
-        vitals: Vitals,
+        probes: ProbeState,
         server: str,
         scopes: Sequence[Scope],
         is_busy: Callable[[], bool],
     ) -> None:
         self._view = view
         self._is_busy = is_busy
-        self._vitals = vitals
+        self._probes = probes
         self._server = server
         self._listed = {scope: asyncio.Event() for scope in scopes}
         for resource, namespace in scopes:
             cause = f"the first list of {resource.plural} is not complete"
-            vitals.expect(("list", resource, namespace), cause)
+            probes.expect(("list", resource, namespace), cause)
         self.expect_watches(scopes)
 
     def expect_watches(self, scopes: Sequence[Scope]) -> None:
         for scope in scopes:
-            self._vitals.expect(("watch", *scope), "not every watch is open")
+            self._probes.expect(("watch", *scope), "not every watch is open")
 
     async def wait_until_listed(self) -> None:
         for listed in self._listed.values():
@@ -93,15 +93,15 @@ class Feed:
                 assert isinstance(response, FeedResponse)
                 response.emptied_page = self._take_page(scope, await response.content.read())
         except (aiohttp.ClientError, TimeoutError) as error:
-            self._vitals.report(topic, str(unreachable(self._server, error)))
+            self._probes.report(topic, str(unreachable(self._server, error)))
             raise aiohttp.ClientConnectionError from error
         if response.status != 200:
             refusal = ApiError(response.status, await response.read())
-            self._vitals.report(topic, f"cannot watch {scope[0].plural}: {refusal}")
+            self._probes.report(topic, f"cannot watch {scope[0].plural}: {refusal}")
             if response.status == 401:  # Fatal to kopf, but our credentials renew themselves.
                 raise aiohttp.ClientConnectionError
         elif watching:
-            self._vitals.clear(topic)
+            self._probes.clear(topic)
             store = self._view.stores[scope[0].kind]
             response.content = WithoutEchoes(response.content, store, self._is_busy)  # type: ignore[assignment]
         return response
@@ -120,9 +120,9 @@ class Feed:
             needed = {r.plural for r in resources if f"{path}/{r.plural}".endswith(r.path())}
         if missing := ", ".join(sorted(needed - listed)):
             cause = "not listed" if reply else ApiError(response.status, content)
-            self._vitals.report(("discovery", path), f"cannot discover {missing}: {cause}", 5)
+            self._probes.report(("discovery", path), f"cannot discover {missing}: {cause}", 5)
             raise aiohttp.ClientConnectionError
-        self._vitals.clear(("discovery", path))
+        self._probes.clear(("discovery", path))
         return response
 
     def _scope_of(self, request: aiohttp.ClientRequest) -> Scope | None:
@@ -147,7 +147,7 @@ class Feed:
         if not metadata.get("continue"):
             self._view.stores[resource.kind].end_list(namespace, int(metadata["resourceVersion"]))
             self._listed[scope].set()
-            self._vitals.clear(("list", *scope))
+            self._probes.clear(("list", *scope))
         return {"metadata": metadata, "items": []}
 
     def _put(self, resource: Resource, body: Json, origin: Origin) -> None:

@@ -1,4 +1,10 @@
-"""Finds the API server and keeps the credentials for it fresh."""
+"""Finds the API server and keeps the credentials for it fresh.
+
+The `kubernetes` package reads the kubeconfig or the pod's ServiceAccount, and runs exec plugins.
+Tokens and client certificates rotate under a running process, so it is asked again every minute,
+and after a 401. If that fails, the old credentials stay in use. The server and its CA are fixed by
+the first reading.
+"""
 
 import asyncio
 import os

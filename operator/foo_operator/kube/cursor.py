@@ -1,4 +1,9 @@
-"""A position in a multi-kind watch. It holds all the state, so any process can resume from it."""
+"""A position in a multi-kind watch.
+
+A cursor holds all the state of a watch, so the server keeps none, and any replica or the plugin can
+resume from it. It is JSON in URL-safe base64. It is not signed, because it grants nothing: the
+requests that follow from it are authorised like any others.
+"""
 
 import base64
 import re

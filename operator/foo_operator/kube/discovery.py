@@ -1,4 +1,9 @@
-"""From what a user calls a kind to its API resource, by kubectl's rules."""
+"""From what a user calls a kind to its API resource, by kubectl's rules.
+
+Aggregated discovery returns every group, version and resource in two requests, in the server's
+order of preference. A spelling such as `deploy` or `events.events.k8s.io` means the first kind that
+it matches.
+"""
 
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +18,7 @@ from foo_operator.kube.resources import Json, Resource
 _AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 
 
-class Entry(NamedTuple):
+class _ServedKind(NamedTuple):
     resource: Resource
     names: frozenset[str]
     short_names: frozenset[str]
@@ -24,7 +29,7 @@ class Discovery:
     """What the API server serves, in its order of preference: core group and best version first."""
 
     def __init__(self, groups: Iterable[Json]) -> None:
-        self._entries = [entry for group in groups for entry in _entries(group)]
+        self._kinds = [kind for group in groups for kind in _served_kinds(group)]
 
     @classmethod
     async def fetch(cls, reader: Reader) -> Self:
@@ -40,32 +45,32 @@ class Discovery:
 
     def watchable(self, spelling: str) -> Resource:
         """Takes a kind, plural, singular or short name, then `.group` or `.version.group`."""
-        entry = self._find(spelling.lower())
-        if entry is None:
+        kind = self._find(spelling.lower())
+        if kind is None:
             nearest = self._nearest(spelling.lower())
             hint = f"nearest: {', '.join(nearest)}" if nearest else "see `kubectl api-resources`"
             raise WatchError(404, f"the cluster has no kind {spelling!r}; {hint}")
-        if not entry.watchable:
-            raise WatchError(400, f"{entry.resource.qualified_name} cannot be watched")
-        return entry.resource
+        if not kind.watchable:
+            raise WatchError(400, f"{kind.resource.qualified_name} cannot be watched")
+        return kind.resource
 
-    def _find(self, spelling: str) -> Entry | None:
+    def _find(self, spelling: str) -> _ServedKind | None:
         name, dot, qualifier = spelling.partition(".")
         # A full name beats another group's short name.
-        named = [entry for entry in self._entries if name in entry.names]
-        named += [entry for entry in self._entries if name in entry.short_names]
+        named = [kind for kind in self._kinds if name in kind.names]
+        named += [kind for kind in self._kinds if name in kind.short_names]
         if dot:
-            exact = [entry for entry in named if qualifier in _qualifiers(entry.resource)]
+            exact = [kind for kind in named if qualifier in _qualifiers(kind.resource)]
             named = exact or [
-                entry for entry in named if qualifier and entry.resource.group.startswith(qualifier)
+                kind for kind in named if qualifier and kind.resource.group.startswith(qualifier)
             ]
         return next(iter(named), None)
 
     def _nearest(self, spelling: str) -> Sequence[str]:
         meanings: dict[str, str] = {}
-        for entry in self._entries:
-            for name in sorted(entry.names | entry.short_names) if entry.watchable else ():
-                meanings.setdefault(name, entry.resource.qualified_name)
+        for kind in self._kinds:
+            for name in sorted(kind.names | kind.short_names) if kind.watchable else ():
+                meanings.setdefault(name, kind.resource.qualified_name)
         close = difflib.get_close_matches(spelling.partition(".")[0][:64], meanings, n=9)
         return list(dict.fromkeys(meanings[name] for name in close))[:3]
 
@@ -75,7 +80,7 @@ def _qualifiers(resource: Resource) -> tuple[str, ...]:
     return resource.group, versioned, versioned.rstrip(".")
 
 
-def _entries(group: Json) -> Iterator[Entry]:
+def _served_kinds(group: Json) -> Iterator[_ServedKind]:
     group_name = group.get("metadata", {}).get("name", "")
     for version in group.get("versions") or ():
         for served in version.get("resources") or ():
@@ -83,7 +88,7 @@ def _entries(group: Json) -> Iterator[Entry]:
             if not (kind := (served.get("responseKind") or {}).get("kind")):
                 continue
             plural, namespaced = served["resource"], served["scope"] == "Namespaced"
-            yield Entry(
+            yield _ServedKind(
                 Resource(group_name, version["version"], plural, kind, namespaced),
                 frozenset({plural, kind.lower(), served.get("singularResource") or plural}),
                 frozenset(served.get("shortNames") or ()),

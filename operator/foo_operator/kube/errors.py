@@ -1,4 +1,10 @@
-"""What can go wrong between us and the API server."""
+"""What can go wrong between us and the API server.
+
+Everything that `kube` raises is a `KubeError`, so callers need know nothing of aiohttp. The
+distinction that matters for a write is between `ApiError`, where the server answered, and
+`UnreachableError`, where nobody knows what happened. A status code alone does not tell a missing
+permission from a refused object, so `ApiError` reads the message too.
+"""
 
 import re
 

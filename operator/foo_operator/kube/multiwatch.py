@@ -1,4 +1,12 @@
-"""Several kinds as one sequence of lines, each with a cursor from which to resume."""
+"""Several kinds as one sequence of lines, each with a cursor from which to resume.
+
+Kubernetes watches one kind at a time, so there is one `KindWatch` for each. Their lists go out one
+after the other as ADDED lines, then comes SYNCED, and then the changes of all kinds as they arrive.
+Order is kept within a kind, and not between kinds.
+
+Every line moves the cursor, which holds a resource version for each kind. A watch that resumes in
+the middle of a list lists again at the same version, and skips what was sent.
+"""
 
 import asyncio
 import hashlib
@@ -12,7 +20,7 @@ import orjson
 from foo_operator.kube.cursor import Cursor, is_resource_version
 from foo_operator.kube.discovery import Discovery
 from foo_operator.kube.errors import WatchError
-from foo_operator.kube.feed import Change, Feed, too_old
+from foo_operator.kube.kind_watch import Change, KindWatch, too_old
 from foo_operator.kube.reader import Reader
 from foo_operator.kube.resources import SECRETS, Resource
 
@@ -97,7 +105,7 @@ class MultiWatch:
     """Entering it meets every refusal that can be known before the first line.
 
     Nothing is read ahead but one page and one change per kind. The rest waits at the API server,
-    which ends the watch of a slow reader; its feed then goes on from the last change.
+    which ends the watch of a slow reader; that watch then goes on from the last change.
     """
 
     def __init__(self, reader: Reader, query: Query, resources: list[Resource]) -> None:
@@ -112,8 +120,8 @@ class MultiWatch:
                 400, "the cursor is from another watch: keep the kinds, namespace and selectors"
             )
         self._resumed = bool(query.cursor or query.resource_version)
-        self._feeds = [
-            Feed(reader, resource, query.namespace, query.selectors, version)
+        self._watches = [
+            KindWatch(reader, resource, query.namespace, query.selectors, version)
             for resource, version in zip(resources, self._cursor.versions, strict=True)
         ]
         self._pending: dict[asyncio.Task[Change], int] = {}
@@ -132,7 +140,7 @@ class MultiWatch:
     async def lines(self, heartbeat: float = HEARTBEAT_SECONDS) -> AsyncGenerator[Line, None]:
         """Ends only with a WatchError."""
         while (kind := self._cursor.listing) is not None:
-            if kind == len(self._feeds):
+            if kind == len(self._watches):
                 self._cursor = replace(self._cursor, listing=None)
                 yield Line("SYNCED", self._cursor)
             elif line := await self._next_listed(kind):
@@ -147,14 +155,14 @@ class MultiWatch:
 
     async def _open(self) -> None:
         listing = self._cursor.listing
-        for kind, feed in enumerate(self._feeds):
+        for kind, watch in enumerate(self._watches):
             if listing is not None and kind >= listing:
-                await feed.start_list()
-                self._cursor = self._cursor.advanced(kind, feed.version)
-            await feed.start_watch()
+                await watch.start_list()
+                self._cursor = self._cursor.advanced(kind, watch.version)
+            await watch.start_watch()
             self._await_change(kind)
-        if listing is not None and listing < len(self._feeds) and self._cursor.after:
-            await self._skip_sent(self._feeds[listing])
+        if listing is not None and listing < len(self._watches) and self._cursor.after:
+            await self._skip_sent(self._watches[listing])
         if self._resumed:
             done, _ = await asyncio.wait(
                 self._pending, timeout=REFUSAL_SECONDS, return_when=asyncio.FIRST_EXCEPTION
@@ -162,18 +170,18 @@ class MultiWatch:
             for task in done:
                 task.result()
 
-    async def _skip_sent(self, feed: Feed) -> None:
+    async def _skip_sent(self, watch: KindWatch) -> None:
         """A list at the same version has the same objects in the same order."""
-        while item := await feed.next_item():
+        while item := await watch.next_item():
             if item.key == self._cursor.after:
                 return
-        raise too_old(feed.resource)
+        raise too_old(watch.resource)
 
     async def _next_listed(self, kind: int) -> Line | None:
-        feed = self._feeds[kind]
-        if item := await feed.next_item():
+        watch = self._watches[kind]
+        if item := await watch.next_item():
             self._cursor = replace(self._cursor, after=item.key)
-            return Line("ADDED", self._cursor, feed.resource, item.body)
+            return Line("ADDED", self._cursor, watch.resource, item.body)
         self._cursor = replace(self._cursor, listing=kind + 1, after="")
         return None
 
@@ -186,14 +194,14 @@ class MultiWatch:
             self._await_change(kind)
             self._cursor = self._cursor.advanced(kind, change.version)
             if change.type != "BOOKMARK":
-                return Line(change.type, self._cursor, self._feeds[kind].resource, change.body)
+                return Line(change.type, self._cursor, self._watches[kind].resource, change.body)
 
     def _await_change(self, kind: int) -> None:
-        self._pending[asyncio.create_task(self._feeds[kind].next_change())] = kind
+        self._pending[asyncio.create_task(self._watches[kind].next_change())] = kind
 
     def _close(self) -> None:
         for task in self._pending:
             if not task.cancel() and not task.cancelled():
                 task.exception()  # Or asyncio would log that no one looked at it.
-        for feed in self._feeds:
-            feed.close()
+        for watch in self._watches:
+            watch.close()

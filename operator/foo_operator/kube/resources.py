@@ -1,4 +1,8 @@
-"""Addresses of API resources, and the ones that the operator works with."""
+"""The kinds that the operator works with, and the URL paths at which the API server serves them.
+
+A `Resource` is written out here when the code depends on that kind's shape. A kind that a user
+names is looked up at run time, by `discovery`.
+"""
 
 from typing import Any, NamedTuple
 from urllib.parse import quote

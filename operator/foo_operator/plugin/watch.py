@@ -1,4 +1,8 @@
-"""`kubectl foo watch`: the stream's lines, straight from the API server."""
+"""`kubectl foo watch`: the stream's lines, straight from the API server.
+
+It runs the same `MultiWatch` as the operator's stream, with the user's own credentials. So it needs
+no operator, and a cursor from either works in the other.
+"""
 
 import json
 import os

@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from foo_operator.kube.client import Client
 from foo_operator.kube.errors import ApiError, KubeError
 from foo_operator.kube.resources import LEASES, Json
-from foo_operator.runtime.vitals import Vitals
+from foo_operator.runtime.probe_state import ProbeState
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class NotLeaderError(KubeError):
 
 
 class Election:
-    def __init__(self, client: Client, namespace: str, name: str, vitals: Vitals) -> None:
+    def __init__(self, client: Client, namespace: str, name: str, probes: ProbeState) -> None:
         self.identity = f"{socket.gethostname()}_{uuid.uuid4()}"
         self._client = client
         self._namespace = namespace
@@ -47,7 +47,7 @@ class Election:
         self._changed_at = -math.inf
         self._writes_until = 0.0
         self._has_claimed = False
-        self._vitals = vitals
+        self._probes = probes
 
     @property
     def leads(self) -> bool:
@@ -107,10 +107,10 @@ class Election:
                         await self._claim()
                     else:
                         self._writes_until = 0
-            self._vitals.clear("lease")
+            self._probes.clear("lease")
         except (KubeError, TimeoutError) as error:
             cause = str(error) or "timed out"
-            self._vitals.report(
+            self._probes.report(
                 "lease", f"cannot use Lease {self._namespace}/{self._name}: {cause}"
             )
 

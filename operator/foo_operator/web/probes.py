@@ -1,4 +1,8 @@
-"""/healthz, /readyz and /metrics."""
+"""/healthz, /readyz and /metrics.
+
+All three answer from memory and send no request, so they stay quick while the API server is away.
+A failing probe gives one cause a line, from `ProbeState`.
+"""
 
 from collections.abc import Callable
 
@@ -7,13 +11,13 @@ from aiohttp.typedefs import Handler
 from prometheus_client import REGISTRY
 from prometheus_client.exposition import choose_encoder
 
-from foo_operator.runtime.vitals import Vitals
+from foo_operator.runtime.probe_state import ProbeState
 
 
-def probe_routes(vitals: Vitals) -> list[web.RouteDef]:
+def probe_routes(probes: ProbeState) -> list[web.RouteDef]:
     return [
-        web.get("/healthz", _probe(vitals.unhealthy, 500)),
-        web.get("/readyz", _probe(lambda: vitals.unhealthy() + vitals.unready(), 503)),
+        web.get("/healthz", _probe(probes.unhealthy, 500)),
+        web.get("/readyz", _probe(lambda: probes.unhealthy() + probes.unready(), 503)),
     ]
 
 

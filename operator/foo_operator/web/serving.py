@@ -1,4 +1,7 @@
-"""Binds a server."""
+"""Listens on the address that a `--*-bind-address` flag gives.
+
+A port that is taken is the user's to mend, so it becomes a `BindError` that names the flag.
+"""
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -7,7 +10,7 @@ from typing import NamedTuple
 from aiohttp import web
 
 
-class Address(NamedTuple):
+class BindAddress(NamedTuple):
     host: str
     """Empty: every interface."""
     port: int
@@ -21,7 +24,7 @@ class BindError(Exception):
 
 
 @contextmanager
-def binding(address: Address, flag: str) -> Iterator[None]:
+def binding(address: BindAddress, flag: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -29,7 +32,7 @@ def binding(address: Address, flag: str) -> Iterator[None]:
 
 
 @asynccontextmanager
-async def serve(app: web.Application, address: Address) -> AsyncIterator[None]:
+async def serve(app: web.Application, address: BindAddress) -> AsyncIterator[None]:
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
     await runner.setup()
     try:

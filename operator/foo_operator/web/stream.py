@@ -1,4 +1,10 @@
-"""Serves `GET /v1/watch`, in the name of whoever calls it."""
+"""Serves `GET /v1/watch`, in the name of whoever calls it.
+
+The operator decides nothing about access. It sends the caller's token to the API server with every
+request of that stream, over connections that carry none of its own credentials, so RBAC applies to
+the caller. For the same reason nothing comes from the operator's cache: each stream has its own
+lists and watches (`kube/multiwatch.py`), and `Limits` bounds how many there are.
+"""
 
 import asyncio
 import logging

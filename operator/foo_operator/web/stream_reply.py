@@ -1,4 +1,9 @@
-"""Writes to one reader of the watch stream, however slow it is."""
+"""Writes to one reader of the watch stream, however slow it is.
+
+A write waits until the reader has taken what came before, and meanwhile nothing more is read from
+the API server. So a slow reader costs a few small buffers, and one that takes nothing for too long
+is dropped. Any other end is an ERROR line, with the cursor to resume from.
+"""
 
 import asyncio
 import socket

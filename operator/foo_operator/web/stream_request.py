@@ -1,4 +1,8 @@
-"""Reads the token and the query of a request for the watch stream."""
+"""Reads the token and the query of a request for the watch stream.
+
+Only their form is checked here. Whether the token is good and the kinds exist is for the API server
+to say.
+"""
 
 import re
 

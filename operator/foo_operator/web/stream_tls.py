@@ -1,4 +1,8 @@
-"""TLS for the watch stream, whose requests carry their callers' tokens."""
+"""TLS for the watch stream, whose requests carry their callers' tokens.
+
+Plain HTTP is therefore allowed on loopback only. The certificate's files are checked at each
+handshake, so a renewal needs no restart and ends no stream.
+"""
 
 import ipaddress
 import logging

@@ -1,4 +1,13 @@
-"""What the probes report."""
+"""What /readyz and /healthz answer.
+
+Readiness is a set of obstacles. Each part of the operator files one under a topic of its own, such
+as `"lease"`, and clears that topic when it works again. The operator is ready while none is left,
+and /readyz otherwise lists their causes. A cause is logged when it first appears, so a part that
+retries every second may report every second.
+
+Liveness is asked for, not reported, because a part that is stuck cannot say so. A failing check
+restarts the container, so register only what a restart would mend.
+"""
 
 import logging
 import math
@@ -8,7 +17,7 @@ from collections.abc import Callable, Hashable
 log = logging.getLogger(__name__)
 
 
-class Vitals:
+class ProbeState:
     def __init__(self) -> None:
         self._obstacles: dict[Hashable, tuple[str, float]] = {}
         self._liveness_checks: list[Callable[[], str | None]] = []

@@ -1,4 +1,13 @@
-"""One kind's objects and then its changes, read only as fast as they are taken."""
+"""One kind's objects and then its changes, read only as fast as they are taken.
+
+The objects come from a paged list at one resource version, and the changes from a watch that starts
+at that version, so nothing falls between them. When a connection ends, the next one starts from the
+last change. A version that the API server has forgotten ends it all with 410, because a new list
+would hide the gap from the caller.
+
+This serves the stream and `kubectl foo watch`, through `multiwatch`. The operator's cache is filled
+by `foo_operator.watch`.
+"""
 
 import asyncio
 from collections import deque
@@ -33,7 +42,7 @@ class Change(NamedTuple):
     body: bytes
 
 
-class Feed:
+class KindWatch:
     """Raises only WatchError. Objects wait as JSON, a fifth of the size of their dicts."""
 
     def __init__(
