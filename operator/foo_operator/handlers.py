@@ -12,9 +12,9 @@ from kopf._core.reactor.inventory import ResourceMemories, ResourceMemory
 
 from foo_operator.controller.feed import PAGE_SIZE, Feed, FeedResponse, Scope
 from foo_operator.domain.names import FIELD_MANAGER, GROUP
-from foo_operator.kube.client import open_session
 from foo_operator.kube.credentials import Credentials
 from foo_operator.kube.resources import Resource
+from foo_operator.kube.sessions import open_session
 
 # The server ends each watch in time, so one that outlasts this has gone silent.
 WATCH_SECONDS = 25

@@ -1,16 +1,18 @@
 """The stream before an API server that takes client certificates, forgets, and goes away."""
 
+import asyncio
 import json
-import ssl
 from datetime import UTC, datetime, timedelta
 
 import pytest
-import urllib3
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from foo_operator.kube import kind_watch
+from foo_operator.kube.credentials import Credentials
+from foo_operator.kube.http import HttpClient
+from foo_operator.kube.sessions import open_session
 from hack.cluster import ControlPlane
 from tests.support.stream import Stream, refusal, serving
 
@@ -45,19 +47,22 @@ def create_namespaces(cluster, *names):
 
 
 def test_the_operators_client_certificate_is_never_lent(cluster, certificate, tmp_path):
-    tls = ssl.create_default_context(cafile=cluster.authority)
-    tls.load_cert_chain(certificate)
-    with urllib3.PoolManager(ssl_context=tls) as pool:
-        wrong = {"Authorization": "Bearer wrong"}
-        lent = pool.request("GET", f"{cluster.server}/api/v1/pods", headers=wrong)
-    assert lent.status == 200, "this is what a caller would get if the certificate went along"
-
     config = json.loads(cluster.kubeconfig.read_text())
     config["users"][0]["user"] = dict.fromkeys(
         ("client-certificate", "client-key"), str(certificate)
     )
     kubeconfig = tmp_path / "kubeconfig"
     kubeconfig.write_text(json.dumps(config))
+
+    async def list_pods_with_a_wrong_token():
+        credentials = await Credentials.load(str(kubeconfig))
+        async with open_session(credentials, "test") as session:
+            http = HttpClient(session, credentials.server, token="wrong")
+            return json.loads(await http.request("GET", "/api/v1/pods"))
+
+    # This is what a caller would get over the operator's own connections.
+    assert asyncio.run(list_pods_with_a_wrong_token())["kind"] == "PodList"
+
     nobody = {"name": "nobody", "namespace": "kube-system"}
     cluster.api.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": nobody})
     with serving(kubeconfig) as url:

@@ -6,8 +6,8 @@ import re
 import aiohttp
 
 from foo_operator import metrics
-from foo_operator.kube.client import Client, unreachable
-from foo_operator.kube.errors import ApiError, KubeError
+from foo_operator.kube.client import Client
+from foo_operator.kube.errors import ApiError, KubeError, unreachable
 from foo_operator.kube.resources import FOOS
 from foo_operator.runtime.probe_state import ProbeState
 from foo_operator.runtime.queue import LONGEST_BACKOFF_SECONDS

@@ -15,8 +15,7 @@ import orjson
 
 from foo_operator.controller.echoes import WithoutEchoes
 from foo_operator.controller.view import View
-from foo_operator.kube.client import unreachable
-from foo_operator.kube.errors import ApiError
+from foo_operator.kube.errors import ApiError, unreachable
 from foo_operator.kube.resources import CONFIG_MAPS, FOOS, SECRETS, Json, Resource
 from foo_operator.runtime.cache import Origin
 from foo_operator.runtime.probe_state import ProbeState

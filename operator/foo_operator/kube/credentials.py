@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import yaml
-from kubernetes.aio.client.configuration import Configuration
-from kubernetes.aio.client.rest import RESTClientObject
+from kubernetes.aio.client import Configuration
 from kubernetes.aio.config import ConfigException, load_incluster_config, load_kube_config
 
 from foo_operator.kube.errors import CredentialsError, KubeError
@@ -55,9 +54,7 @@ class Credentials:
 
     def anonymous_ssl_context(self) -> ssl.SSLContext:
         """Trusts the same server, but presents no client certificate."""
-        configuration = Configuration(ssl_ca_cert=self._configuration.ssl_ca_cert)
-        configuration.verify_ssl = self._configuration.verify_ssl
-        return _ssl_context(configuration)
+        return _trusting(self._configuration)
 
     async def authorization(self) -> str | None:
         """The value of the Authorization header."""
@@ -89,11 +86,11 @@ class Credentials:
                 self.namespace = pod_namespace()
             if self._configuration is None:
                 self.server = configuration.host
-                self.ssl_context = _ssl_context(configuration)
+                self.ssl_context = _trusting(configuration)
             elif configuration.host != self.server:
                 # `kubectl config use-context` must not send another cluster's token to this one.
                 configuration = self._configuration
-            elif configuration.cert_file:
+            if configuration is not self._configuration and configuration.cert_file:
                 self.ssl_context.load_cert_chain(configuration.cert_file, configuration.key_file)
         except yaml.YAMLError:  # Its text quotes the file, which holds keys.
             raise CredentialsError(f"cannot use {origin}: it is not valid YAML") from None
@@ -111,10 +108,14 @@ def pod_namespace() -> str | None:
     return POD_NAMESPACE_FILE.read_text().strip() if POD_NAMESPACE_FILE.exists() else None
 
 
-def _ssl_context(configuration: Any) -> ssl.SSLContext:
+def _trusting(configuration: Any) -> ssl.SSLContext:
+    """Checks the server as the configuration says. It holds no client certificate yet."""
+    context = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
     # Many clusters' CAs lack extensions that Python 3.13 demands and kubectl does not.
-    configuration.disable_strict_ssl_verification = True
-    context: ssl.SSLContext = RESTClientObject(configuration).ssl_context
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if not configuration.verify_ssl:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
     return context
 
 

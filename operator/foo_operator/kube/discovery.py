@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import orjson
 
 from foo_operator.kube.errors import WatchError
-from foo_operator.kube.reader import Reader
+from foo_operator.kube.http import HttpClient
 from foo_operator.kube.resources import Json, Resource
 
 _AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
@@ -32,11 +32,12 @@ class Discovery:
         self._kinds = [kind for group in groups for kind in _served_kinds(group)]
 
     @classmethod
-    async def fetch(cls, reader: Reader) -> Self:
+    async def fetch(cls, http: HttpClient) -> Self:
         groups: list[Json] = []
         for root in ("/api", "/apis"):
             try:
-                groups += orjson.loads(await reader.get(root, accept=_AGGREGATED))["items"]
+                reply = await http.request("GET", root, accept=_AGGREGATED)
+                groups += orjson.loads(reply)["items"]
             except (orjson.JSONDecodeError, KeyError):
                 raise WatchError(
                     502, "the API server offers no aggregated discovery: it needs Kubernetes 1.30+"

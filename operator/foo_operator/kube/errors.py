@@ -68,6 +68,10 @@ class ApiError(KubeError):
         return self.code in (400, 413, 422)
 
 
+def unreachable(server: str, error: BaseException) -> UnreachableError:
+    return UnreachableError(f"the API server {server} is unreachable: {str(error) or 'timed out'}")
+
+
 def _parse_status(body: bytes) -> Json:
     try:
         status = orjson.loads(body)

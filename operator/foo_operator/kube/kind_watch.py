@@ -19,7 +19,7 @@ import aiohttp
 import orjson
 
 from foo_operator.kube.errors import ApiError, KubeError, UnreachableError, WatchError
-from foo_operator.kube.reader import Reader
+from foo_operator.kube.http import HttpClient
 from foo_operator.kube.resources import Resource
 
 PAGE_BYTES = 128 * 1024
@@ -47,7 +47,7 @@ class KindWatch:
 
     def __init__(
         self,
-        reader: Reader,
+        http: HttpClient,
         resource: Resource,
         namespace: str | None,
         selectors: Mapping[str, str],
@@ -55,7 +55,7 @@ class KindWatch:
     ) -> None:
         self.resource = resource
         self.version = version
-        self._reader = reader
+        self._http = http
         self._path = resource.path(namespace)
         self._selectors = selectors
         self._page: deque[Item] = deque()
@@ -102,7 +102,7 @@ class KindWatch:
     async def _fetch_page(self, position: Mapping[str, str]) -> None:
         params = {**self._selectors, **position, "limit": str(self._page_size)}
         with self._explained():
-            reply = await self._reader.get(self._path, params)
+            reply = await self._http.request("GET", self._path, params=params)
             page = orjson.loads(reply)
         self.version = self.version or page["metadata"]["resourceVersion"]
         self._next_page = page["metadata"].get("continue", "")
@@ -123,7 +123,7 @@ class KindWatch:
             "allowWatchBookmarks": "true",
             "timeoutSeconds": str(WATCH_SECONDS),
         }
-        self._response = await self._reader.watch(self._path, params)
+        self._response = await self._http.watch(self._path, params)
         transport = self._response.connection and self._response.connection.transport
         # Only TLS transports have this, and by default they read 256 KiB ahead.
         if limit_reading := getattr(transport, "set_read_buffer_limits", None):

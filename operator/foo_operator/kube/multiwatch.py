@@ -20,8 +20,8 @@ import orjson
 from foo_operator.kube.cursor import Cursor, is_resource_version
 from foo_operator.kube.discovery import Discovery
 from foo_operator.kube.errors import WatchError
+from foo_operator.kube.http import HttpClient
 from foo_operator.kube.kind_watch import Change, KindWatch, too_old
-from foo_operator.kube.reader import Reader
 from foo_operator.kube.resources import SECRETS, Resource
 
 MAX_KINDS = 16
@@ -108,7 +108,7 @@ class MultiWatch:
     which ends the watch of a slow reader; that watch then goes on from the last change.
     """
 
-    def __init__(self, reader: Reader, query: Query, resources: list[Resource]) -> None:
+    def __init__(self, http: HttpClient, query: Query, resources: list[Resource]) -> None:
         fingerprint = query.fingerprint(resources)
         if query.cursor is None:
             versions = (query.resource_version,) * len(resources)
@@ -121,7 +121,7 @@ class MultiWatch:
             )
         self._resumed = bool(query.cursor or query.resource_version)
         self._watches = [
-            KindWatch(reader, resource, query.namespace, query.selectors, version)
+            KindWatch(http, resource, query.namespace, query.selectors, version)
             for resource, version in zip(resources, self._cursor.versions, strict=True)
         ]
         self._pending: dict[asyncio.Task[Change], int] = {}

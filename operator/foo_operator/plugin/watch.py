@@ -15,7 +15,6 @@ from foo_operator.kube.cursor import Cursor
 from foo_operator.kube.discovery import Discovery
 from foo_operator.kube.errors import WatchError
 from foo_operator.kube.multiwatch import Line, MultiWatch, Query, error_line, split_kinds
-from foo_operator.kube.reader import Reader
 from foo_operator.kube.resources import Json
 from foo_operator.plugin.output import printable, to_yaml
 from foo_operator.plugin.session import Session
@@ -29,10 +28,10 @@ async def watch(
 ) -> None:
     position = Cursor.decode(cursor) if cursor else None
     query = Query(split_kinds(kinds), session.namespace, labels, fields, position)
-    reader = Reader(session.client.session, session.client.server)
-    resources = query.resources(await Discovery.fetch(reader))
+    http = session.client.http
+    resources = query.resources(await Discovery.fetch(http))
     table = _Table(with_namespace=session.namespace is None)
-    async with MultiWatch(reader, query, resources) as watching:
+    async with MultiWatch(http, query, resources) as watching:
         try:
             async for line in watching.lines():
                 position = line.cursor

@@ -22,8 +22,9 @@ from aiohttp.http import HttpProcessingError
 from foo_operator.kube.credentials import Credentials
 from foo_operator.kube.discovery import Discovery
 from foo_operator.kube.errors import ApiError, KubeError, WatchError
+from foo_operator.kube.http import HttpClient
 from foo_operator.kube.multiwatch import HEARTBEAT_SECONDS, MultiWatch
-from foo_operator.kube.reader import Reader
+from foo_operator.kube.sessions import open_anonymous_session
 from foo_operator.web.stream_reply import FAREWELL_SECONDS, SOCKET_BUFFER_BYTES, Reply
 from foo_operator.web.stream_request import bearer_token, query_of
 
@@ -78,19 +79,11 @@ class StreamServer:
     ) -> None:
         self._host, self._port, self._tls = host, port, tls
         self._limits = limits or Limits()
-        # The way to the API server, and nothing that proves who the operator is.
         self._server = credentials.server
-        self._tls_server_name = credentials.tls_server_name
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0, ssl=credentials.anonymous_ssl_context(), socket_factory=_small_socket
-            ),
-            headers={"User-Agent": "foo-operator-stream", "Accept-Encoding": "identity"},
-            proxy=credentials.proxy,
-            cookie_jar=aiohttp.DummyCookieJar(),
-            read_bufsize=16 * 1024,
+        self._session = open_anonymous_session(
+            credentials, "foo-operator-stream", _small_socket, read_bufsize=16 * 1024
         )
-        self._turn = asyncio.Semaphore(REQUESTS_AT_ONCE)
+        self._slots = asyncio.Semaphore(REQUESTS_AT_ONCE)
         self._streams = _Quota(self._limits.streams, "streams")
         self._watches = _Quota(self._limits.watches, "watched kinds over all streams")
         self._lifetimes: set[asyncio.Timeout] = set()
@@ -148,16 +141,17 @@ class StreamServer:
         return reply.response
 
     async def _stream(self, request: web.Request, reply: Reply) -> None:
-        caller = {"Authorization": f"Bearer {bearer_token(request)}"}
-        reader = Reader(self._session, self._server, caller, self._tls_server_name, self._turn)
+        # A client for each caller, so that a 429 for one pauses nobody else.
+        token = bearer_token(request)
+        http = HttpClient(self._session, self._server, token=token, slot=self._slots)
         query = query_of(request)
         reply.cursor = query.cursor
         with self._streams.take(1):
             # Never cached: it checks the token, and knows a CRD as soon as the API server does.
-            resources = query.resources(await Discovery.fetch(reader))
+            resources = query.resources(await Discovery.fetch(http))
             with self._watches.take(len(resources)):
                 async with (
-                    MultiWatch(reader, query, resources) as watch,
+                    MultiWatch(http, query, resources) as watch,
                     aclosing(watch.lines(self._limits.heartbeat_seconds)) as lines,
                 ):
                     await reply.response.prepare(request)
