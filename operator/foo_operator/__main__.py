@@ -1,11 +1,15 @@
-"""The `foo-operator` command."""
+"""The `foo-operator` command.
+
+Most imports are inside `main`, on purpose. Signals must be handled and `kubernetes` trimmed before
+anything heavy loads, and `--help` need not load the operator at all.
+"""
 
 import gc
 import os
 import signal
 from typing import Any
 
-from foo_operator.kube.slim import skip_package_initialisers
+from foo_operator.internals import skip_unused_kubernetes_modules
 
 
 def main() -> None:
@@ -13,7 +17,7 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: os._exit(0))
     gc.disable()
-    skip_package_initialisers()
+    skip_unused_kubernetes_modules()
 
     import click
 

@@ -1,4 +1,13 @@
-"""Starts the parts, keeps them running, and stops them in order."""
+"""Starts the parts, keeps them running, and stops them in order.
+
+This is the only module that knows them all. The servers start first, so that the probes can tell
+what the rest is waiting for. Every replica then watches. Reconciling begins once all is listed and,
+with leader election, the Lease is won. A task that dies is not started again: /healthz fails, and
+the kubelet restarts the container.
+
+On a signal, the reconciles under way get time to finish. Only then is the Lease released, so that
+the next leader never writes beside us.
+"""
 
 import asyncio
 import gc
@@ -6,7 +15,6 @@ import logging
 import os
 import signal
 import sys
-import time
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack
 from importlib.metadata import version
@@ -16,19 +24,27 @@ from aiohttp import web
 from prometheus_client import REGISTRY
 
 from foo_operator import logs, metrics
-from foo_operator.controller import connection
 from foo_operator.controller.controller import Controller
-from foo_operator.controller.feed import Feed
 from foo_operator.domain.names import FIELD_MANAGER, FOO_LABEL
-from foo_operator.handlers import Watcher, Watches
 from foo_operator.kube.client import Client
 from foo_operator.kube.credentials import Credentials, pod_namespace
 from foo_operator.kube.errors import CredentialsError
-from foo_operator.kube.resources import PODS, SECRETS, WATCHED
+from foo_operator.kube.resources import (
+    CONFIG_MAPS,
+    DEPLOYMENTS,
+    FOOS,
+    INGRESSES,
+    PODS,
+    SECRETS,
+    SERVICES,
+)
+from foo_operator.kube.sessions import open_session
 from foo_operator.options import Options
+from foo_operator.runtime import connection
 from foo_operator.runtime.leader import Election
 from foo_operator.runtime.probe_state import ProbeState
-from foo_operator.runtime.queue import backoff
+from foo_operator.watch.informer import Informer
+from foo_operator.watch.spec import Watch, WatchGroup
 from foo_operator.web.probes import metrics_routes, probe_routes
 from foo_operator.web.serving import BindAddress, BindError, binding, serve
 from foo_operator.web.stream import StreamServer
@@ -38,6 +54,8 @@ log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 5
 """Leaves time to release the Lease within the 10 s of grace."""
+SOURCE_PAGE_SIZE = 32
+"""Small, since a Secret or ConfigMap can be a megabyte and most are dropped at once."""
 
 
 def run(options: Options) -> int:
@@ -73,7 +91,8 @@ class App:
         credentials = await Credentials.load(options.kubeconfig)
         self._handle_signals()
         log.info("foo-operator %s starts against %s", version("foo-operator"), credentials.server)
-        middlewares = (connection.count_request, connection.report_denials(probes))
+        count_requests = connection.count_requests(metrics.REQUESTS)
+        middlewares = (count_requests, connection.report_denials(probes))
 
         async with AsyncExitStack() as stack:
             # A client of its own, so that the Lease never queues behind a 429 for other work.
@@ -94,17 +113,20 @@ class App:
             leader = metrics.LEADER.labels(options.leader_election_id)
             leader.set_function(lambda: election.leads if election else 1)
 
-            groups = _watches(options)
-            scopes = [scope for group in groups for scope in group.scopes]
-            feed = Feed(view, probes, credentials.server, scopes, controller.is_busy)
-            watcher = Watcher(credentials, feed, [connection.count_request], self._handle_signals)
+            informer = Informer(
+                _watches(options),
+                view.stores,
+                probes,
+                aside,
+                lambda first: open_session(credentials, FIELD_MANAGER, (first, count_requests)),
+                self._handle_signals,
+            )
             await self._serve(stack, credentials)
 
-            for group in groups:
-                self._start("watch", self._keep_watching(watcher, feed, group, aside))
+            watching = self._start("watch", informer.run())
             self._start("ping", connection.ping(aside, probes))
             self._start("resync", controller.resync())
-            self._start("reconcile", _work(controller, feed, election))
+            self._start("reconcile", _work(controller, informer, election))
 
             await self._stopping.wait()
             await controller.drain(DRAIN_SECONDS)
@@ -113,6 +135,7 @@ class App:
             await asyncio.wait(self._tasks, timeout=1)
             if election:
                 await election.release()
+            await asyncio.wait([watching])
         log.info("Stopped")
 
     async def _serve(self, stack: AsyncExitStack, credentials: Credentials) -> None:
@@ -133,24 +156,11 @@ class App:
             with binding(address, "--stream-bind-address"):
                 await stack.enter_async_context(StreamServer(credentials, host, address.port, tls))
 
-    async def _keep_watching(
-        self, watcher: Watcher, feed: Feed, watches: Watches, client: Client
-    ) -> None:
-        failures = 0
-        while True:
-            await connection.wait_for_crd(client, self._probes)
-            started = time.monotonic()
-            cause = await watcher.run(watches)
-            self._probes.report("watching", f"the watches are starting over after {cause!r:.300}")
-            feed.expect_watches(watches.scopes)
-            failures = failures + 1 if time.monotonic() < started + 60 else 0
-            await asyncio.sleep(backoff(min(failures, 4)))
-            self._probes.clear("watching")
-
-    def _start(self, name: str, work: Coroutine[Any, Any, None]) -> None:
+    def _start(self, name: str, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work, name=name)
         task.add_done_callback(_log_crash)
         self._tasks.append(task)
+        return task
 
     def _dead_task(self) -> str | None:
         dead = [task.get_name() for task in self._tasks if task.done()]
@@ -168,8 +178,8 @@ class App:
         self._stopping.set()
 
 
-async def _work(controller: Controller, feed: Feed, election: Election | None) -> None:
-    await feed.wait_until_listed()
+async def _work(controller: Controller, informer: Informer, election: Election | None) -> None:
+    await informer.wait_until_listed()
     if election is None:
         await controller.work()
         return
@@ -181,12 +191,23 @@ async def _work(controller: Controller, feed: Feed, election: Election | None) -
             work.cancel()
 
 
-def _watches(options: Options) -> list[Watches]:
+def _watches(options: Options) -> list[WatchGroup]:
     namespaces, settings = options.watch_namespace, options.config_secret
-    groups = [Watches(WATCHED, namespaces, label_selectors={PODS: FOO_LABEL})]
+    # The cache keeps the content of a source only if something that it already holds names it.
+    naming_sources = (FOOS,)
+    watches = [
+        Watch(FOOS, needs_crd=True),
+        Watch(DEPLOYMENTS),
+        Watch(SERVICES),
+        Watch(INGRESSES),
+        Watch(SECRETS, page_size=SOURCE_PAGE_SIZE, listed_after=naming_sources),
+        Watch(CONFIG_MAPS, page_size=SOURCE_PAGE_SIZE, listed_after=naming_sources),
+        Watch(PODS, label_selector=FOO_LABEL),
+    ]
+    groups = [WatchGroup(watches, namespaces)]
     if namespaces and settings.namespace not in namespaces:
-        by_name = {SECRETS: f"metadata.name={settings.name}"}
-        groups.append(Watches([SECRETS], [settings.namespace], field_selectors=by_name))
+        by_name = Watch(SECRETS, field_selector=f"metadata.name={settings.name}")
+        groups.append(WatchGroup([by_name], [settings.namespace]))
     return groups
 
 

@@ -11,10 +11,16 @@ from tests.faults.stories import CREATION, HELD, REPLACEMENT, ROLLBACK, ROLLOUT,
 from tests.support import eventually
 
 WATCHED = {"foos", "deployments", "services", "ingresses", "secrets", "configmaps", "pods"}
+GRACE_SECONDS = 10
 
 
 def watched(proxy):
     return {call.resource for call in proxy.watches()}
+
+
+def error_event(code):
+    status = {"kind": "Status", "code": code, "message": f"injected {code}"}
+    return web.Response(text=json.dumps({"type": "ERROR", "object": status}) + "\n")
 
 
 def begin(trial, story):
@@ -105,8 +111,7 @@ def test_410_after_objects_were_deleted_and_recreated(trial, ns, late):
     async def expire(call, forward):
         if call.is_watch and call.resource not in expired:
             expired.add(call.resource)  # A young API server still has all its history.
-            status = {"kind": "Status", "code": 410, "reason": "Expired", "message": "too old"}
-            return web.Response(text=json.dumps({"type": "ERROR", "object": status}) + "\n")
+            return error_event(410)
         if call.resource == late and "limit" in call.url.query:
             await asyncio.sleep(3)
         return await forward()
@@ -119,24 +124,55 @@ def test_410_after_objects_were_deleted_and_recreated(trial, ns, late):
     assert f"Foo {ns.name}/gone deleted" in trial.operator.log()
 
 
-def test_a_list_expires_between_its_pages(trial, ns):
-    for number in range(40):
+def is_later_page(call):
+    return "continue" in call.url.query
+
+
+def is_watch_of_secrets(call):
+    return call.is_watch and call.resource == "secrets"
+
+
+FATAL_TO_KOPF = {
+    "a-list-expires-between-its-pages": (is_later_page, lambda: refusal(410)),
+    "a-page-is-not-json": (is_later_page, lambda: web.Response(text="<html>")),
+    "a-watch-is-not-found": (is_watch_of_secrets, lambda: refusal(404)),
+    "a-watch-reports-an-error": (is_watch_of_secrets, lambda: error_event(500)),
+}
+
+
+@pytest.mark.parametrize(("strikes", "reply"), FATAL_TO_KOPF.values(), ids=FATAL_TO_KOPF)
+def test_a_fatal_error_in_one_watch_restarts_all_and_leaves_none_behind(trial, ns, strikes, reply):
+    for number in range(40):  # More than one page.
         ns.secret(f"a-filler-{number}", KEY="value")
     begin(trial, ROLLOUT)
     trial.operator.stop()
-    expired = []
+    struck = []
 
-    async def expire_once(call, forward):
-        if "continue" in call.url.query and not expired:
-            expired.append(call)
-            return refusal(410)
+    async def strike_once(call, forward):
+        if strikes(call) and not struck:
+            struck.append(call)
+            return reply()
         return await forward()
 
-    trial.proxy.fault = expire_once
+    trial.proxy.fault = strike_once
     trial.act()
     trial.operator.start(wait=False)
+    eventually(lambda: "the watches are starting over" in trial.operator.log())
     trial.check_end()
-    assert expired
+    eventually(lambda: sorted(c.resource for c in trial.proxy.watches()), equals=sorted(WATCHED))
+    assert trial.operator.stop(GRACE_SECONDS) == 0
+
+
+def test_a_signal_ends_the_operator_while_its_watches_keep_starting_over(trial):
+    begin(trial, ROLLOUT)
+
+    async def fail(call, forward):
+        return error_event(500) if is_watch_of_secrets(call) else await forward()
+
+    trial.proxy.fault = fail
+    trial.proxy.close_watches()
+    eventually(lambda: trial.operator.log().count("the watches are starting over") >= 3)
+    assert trial.operator.stop(GRACE_SECONDS) == 0
 
 
 @pytest.mark.parametrize("gap", ["/apis", "/apis/apps/v1"])

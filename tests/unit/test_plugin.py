@@ -88,7 +88,7 @@ def test_a_summary_copes_with_any_status():
 )
 def test_nothing_heavy_is_imported_before_it_is_needed(module, unwanted):
     program = (
-        "import sys, foo_operator.kube.slim as slim; slim.skip_package_initialisers();"
+        "import sys, foo_operator.internals as i; i.skip_unused_kubernetes_modules();"
         f"import foo_operator.{module}; print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from foo_operator.kube.slim import skip_package_initialisers
+from foo_operator.internals import skip_unused_kubernetes_modules
 from foo_operator.plugin.errors import PluginError
 from foo_operator.plugin.flags import Flags, duration, kubectl_flags, name_of
 
@@ -149,7 +149,7 @@ def _run(command: Callable[["Session"], Awaitable[None]], across_namespaces: boo
 
 
 def main() -> NoReturn:
-    skip_package_initialisers()
+    skip_unused_kubernetes_modules()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # kubectl also takes `-n=shop`, of which click would make the namespace "=shop".

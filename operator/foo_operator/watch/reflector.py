@@ -1,0 +1,67 @@
+"""Puts lists and watch events into the cache, as client-go's reflector does.
+
+An event is one change to one store. A list also tells what is gone: the store is told when a list
+begins and ends, and then drops what was deleted while no watch was open. Until each scope has been
+listed once, an object that is missing from the cache may still exist, so work waits for that.
+
+A cluster-scoped object is stored with the empty string for its namespace.
+"""
+
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from foo_operator.kube.resources import Json, Resource
+from foo_operator.runtime.cache import Origin, Store
+from foo_operator.runtime.probe_state import ProbeState
+from foo_operator.watch.spec import Scope
+
+log = logging.getLogger(__name__)
+
+
+class Reflector:
+    def __init__(
+        self, stores: Mapping[str, Store[Any]], scopes: Sequence[Scope], probes: ProbeState
+    ) -> None:
+        self._stores = {scope.resource: stores[scope.resource.kind] for scope in scopes}
+        self._probes = probes
+        self._listed = {scope: asyncio.Event() for scope in scopes}
+        for scope in scopes:
+            cause = f"the first list of {scope.resource.plural} is not complete"
+            probes.expect(("list", scope), cause)
+
+    async def wait_until_listed(self) -> None:
+        for listed in self._listed.values():
+            await listed.wait()
+
+    async def begin_list(self, scope: Scope) -> None:
+        for other, listed in self._listed.items():
+            if scope.waits_for(other):
+                await listed.wait()
+        self._stores[scope.resource].begin_list(scope.namespace)
+
+    def on_page(self, scope: Scope, page: Json) -> None:
+        for body in page["items"]:
+            self._put(scope.resource, body, Origin.LIST)
+        metadata = page["metadata"]
+        if not metadata.get("continue"):
+            self._stores[scope.resource].end_list(scope.namespace, int(metadata["resourceVersion"]))
+            self._listed[scope].set()
+            self._probes.clear(("list", scope))
+
+    def on_event(self, resource: Resource, event_type: str, body: Json) -> None:
+        if event_type == "DELETED":
+            metadata = body["metadata"]
+            address = (metadata.get("namespace", ""), metadata["name"])
+            self._stores[resource].drop(address, int(metadata["resourceVersion"]), Origin.WATCH)
+        else:
+            self._put(resource, body, Origin.WATCH)
+
+    def _put(self, resource: Resource, body: Json, origin: Origin) -> None:
+        metadata = body["metadata"]
+        namespace = metadata.setdefault("namespace", "")
+        try:
+            self._stores[resource].put(body, origin)
+        except Exception:  # One odd object must not stop the watch of all the others.
+            log.exception("Cannot read %s %s/%s", resource.kind, namespace, metadata["name"])
