@@ -1,5 +1,10 @@
 """Leader election on a Lease, with client-go's fields.
 
+The leader renews the Lease every few seconds, and a standby takes it once it has stopped changing.
+Each write of the Lease carries the version that was read, so of two claimants only one wins. A
+leader that cannot renew stops writing before a standby may take over: the client calls `check`
+before each write.
+
 No clocks need agree. A standby counts from when it last saw the Lease change, and the leader
 from when it sent its last renewal, which is earlier.
 """
