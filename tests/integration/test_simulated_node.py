@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from hack.cluster import ApiError
+from hack.cluster.node.values import recorded_starts
 from tests.support import FOO_LABEL, condition, consistently, eventually, is_ready, template
 from tests.support.rbac_usage import FOO_GROUP, used_rights
 
@@ -138,6 +139,117 @@ def test_hold_stops_only_the_named_pods(ns):
     wait_until_waiting(ns, "ContainerCreating")
     ns.steer(hold=None)
     ns.wait_for_values("app")
+
+
+def test_a_value_revoked_for_new_pods_spares_the_running_ones(ns):
+    ns.secret("db", PASSWORD="old")
+    deploy(ns, template("db"))
+    [running] = ns.wait_for_values("app")
+
+    ns.steer(revokedForNew="old")
+    deploy(ns, template("db"), "later")
+    wait_until_waiting(ns, "CrashLoopBackOff", "later")
+    assert ns.pods("app") == [running]
+
+    ns.steer(revokedForNew=None)
+    ns.wait_for_values("later")
+
+
+def test_a_sidecar_runs_while_the_applications_image_is_pulled(ns):
+    ns.steer(pulling="*")
+    sidecar = {"name": "proxy", "image": "proxy", "restartPolicy": "Always"}
+    deploy(ns, template(initContainers=[{"name": "init", "image": "init"}, sidecar]))
+    deploy(ns, template(), "plain")
+    wait_until_waiting(ns, "ContainerCreating", "plain")
+
+    pod = wait_until_waiting(ns, "PodInitializing")
+    states = [list(each["state"]) for each in pod["status"]["initContainerStatuses"]]
+    assert states == [["terminated"], ["running"]]
+    assert (pod["status"]["phase"], condition(pod, "Initialized")["status"]) == ("Pending", "True")
+
+    ns.steer(pulling=None)
+    ns.wait_for_values("app")
+
+
+def test_a_lost_node_turns_only_the_ready_condition_off(ns):
+    ns.secret("db", PASSWORD="one")
+    deploy(ns, template("db"))
+    [before] = ns.wait_for_values("app")
+
+    ns.steer(lost=before["metadata"]["name"], revoked="one", backdateSeconds=3600)
+    eventually(lambda: not is_ready(ns.pods("app")[0]))
+    [pod] = ns.pods("app")
+    since = datetime.fromisoformat(condition(pod)["lastTransitionTime"])
+    assert datetime.now(UTC) - since >= timedelta(hours=1)
+    assert condition(pod, "ContainersReady") == condition(before, "ContainersReady")
+    assert pod["status"] | {"conditions": []} == before["status"] | {"conditions": []}
+
+    ns.steer(lost=None, revoked=None)
+    ns.wait_for_values("app")
+
+
+def wait_until_failed(ns, pod):
+    name = pod["metadata"]["name"]
+    eventually(lambda: ns.get("pod", name)["status"]["phase"], equals="Failed")
+    failed = ns.get("pod", name)
+    assert failed["status"]["containerStatuses"][0]["state"]["terminated"]["exitCode"] == 137
+    assert not is_ready(failed)
+    return failed
+
+
+def disruption(pod):
+    return (condition(pod, "DisruptionTarget") or {}).get("reason")
+
+
+@pytest.mark.parametrize(
+    ("value", "words", "disrupted"),
+    [
+        ("bloat", "ephemeral local storage usage exceeds", None),
+        ("bloat-memory", "Container app was using", "TerminationByKubelet"),
+    ],
+)
+def test_bloated_pods_are_evicted_one_after_another(ns, value, words, disrupted):
+    ns.secret("db", MODE=value)
+    ns.steer(allowed=value)
+    deploy(ns, template("db"))
+    [first] = ns.wait_for_values("app")
+
+    ns.steer(allowed=None)
+    pod = wait_until_failed(ns, first)
+    assert (pod["status"]["reason"], disruption(pod)) == ("Evicted", disrupted)
+    assert words in pod["status"]["message"]
+    eventually(lambda: [each["status"]["phase"] for each in ns.pods()].count("Failed") >= 2)
+
+
+def test_a_pod_that_a_shutdown_ends_stays_beside_its_replacement(ns):
+    deploy(ns, template())
+    [first] = ns.wait_for_values("app")
+    ns.steer(shutDown=first["metadata"]["name"])
+    pod = wait_until_failed(ns, first)
+    assert (pod["status"]["reason"], disruption(pod)) == ("Terminated", "TerminationByKubelet")
+    eventually(lambda: sorted(map(is_ready, ns.pods())), equals=[False, True])
+
+
+def test_a_preempted_pod_is_marked_and_then_deleted(ns):
+    deploy(ns, template())
+    [first] = ns.wait_for_values("app")
+    name = first["metadata"]["name"]
+    ns.patch("pod", name, {"metadata": {"finalizers": ["example.com/look"]}})
+    ns.steer(preempted=name)
+    pod = wait_until_failed(ns, first)
+    assert (pod["status"].get("reason"), disruption(pod)) == (None, "PreemptionByScheduler")
+    eventually(lambda: ns.get("pod", name)["metadata"]["deletionTimestamp"])
+    ns.patch("pod", name, {"metadata": {"finalizers": None}})
+
+
+def test_the_record_of_starts_outlives_the_pods(ns, cluster):
+    assert recorded_starts(cluster.directory, ns.name) == []
+    for value in ("one", "two"):
+        ns.secret("db", PASSWORD=value)
+        deploy(ns, template("db", image=f"example/app:{value}"))
+        ns.wait_for_values("app", PASSWORD=value)
+    starts = recorded_starts(cluster.directory, ns.name)
+    assert starts == [("app", {"PASSWORD": "one"}), ("app", {"PASSWORD": "two"})]
 
 
 def test_what_a_foo_owns_is_collected_with_it(ns):

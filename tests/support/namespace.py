@@ -80,9 +80,9 @@ class Namespace:
         return self._merge("Secret", SETTINGS_NAME, FAST_SETTINGS, settings)
 
     def steer(self, **steering):
-        """Change `revoked`, `allowed`, `hold`, `unschedulable` (text or lists), `backdateSeconds`.
+        """Change how pods fare here, as in `steer(revoked="one", hold=["a", "b"])`.
 
-        None removes a key. hack/cluster/node/__init__.py says what they do.
+        None removes a key. hack/cluster/node/__init__.py lists the keys and says what they do.
         """
         changes = {
             key: "\n".join(value) if isinstance(value, list | tuple | set) else value

@@ -9,15 +9,24 @@ volumes and projections, init containers included. The first row that fits decid
     a required source or key missing         Pending, CreateContainerConfigError, until it appears
     `crash` or `wrong` in a value            Running, CrashLoopBackOff, 3 restarts within a second
     `unready` in a value                     Running, never ready
+    `bloat-memory` in a value                ready for a second, then Evicted for its use of memory
+    `bloat` in a value                       the same, for its use of disk
     none of these                            Running and ready
 
 A ConfigMap named `simulated-node` steers the pods of its namespace. Lists have one entry a line.
 
     revoked          values that crash the pods which hold them, running ones too, until removed
+    revokedForNew    the same, but pods that had started before keep serving
     allowed          values that do no harm despite the words above
     hold             names of Foos, or `*`, whose new pods stay Pending (ContainerCreating)
     unschedulable    the same, but Unschedulable
+    pulling          the same, but init containers finish and sidecars run (PodInitializing)
+    lost             names of pods whose node is lost, until removed: only `Ready` turns False
+    shutDown         names of pods that a node's shutdown ends: Failed, with DisruptionTarget
+    preempted        the same, but the scheduler ends them, and then deletes them
     backdateSeconds  pods that are not ready claim to have turned so this much earlier
+
+An evicted or shut down pod stays, as Failed, beside the one that replaces it.
 
 The namespace `foo-system` is left alone, because the operator runs as a local process instead.
 """

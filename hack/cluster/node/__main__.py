@@ -13,8 +13,10 @@ from hack.cluster.access import Cluster
 from hack.cluster.api import Object, Objects
 from hack.cluster.audit import OPERATOR_NAMESPACE
 from hack.cluster.errors import ClusterError
-from hack.cluster.node.pod import STEERING_NAME, Pod, Steering
-from hack.cluster.node.values import ValueReader, Values, record_values
+from hack.cluster.node.endings import PREEMPTION
+from hack.cluster.node.pod import STEERING_NAME, Pod
+from hack.cluster.node.steering import Steering
+from hack.cluster.node.values import ValueReader, Values, record_start, record_values
 
 RETRY_SECONDS = 0.5
 
@@ -109,10 +111,13 @@ class Node:
             patch = {"metadata": {"uid": pod.uid}, "status": status}
             self._api.patch("pods", pod.name, patch, pod.namespace, subresource="status")
             pod.reported = status
+        if pod.ending is PREEMPTION:
+            self._api.delete("pods", pod.name, pod.namespace)
 
     def _read_values(self, pod: Pod) -> Values:
         values = ValueReader(self._api, pod.body).read()
         record_values(self._cluster.directory, pod.uid, values)
+        record_start(self._cluster.directory, pod.namespace, pod.foo, pod.uid)
         return values
 
 

@@ -1,12 +1,12 @@
 """One simulated pod: how it fares, and the status that a kubelet would report for that."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import Enum
-from typing import Self
 
 from hack.cluster.api import Object
+from hack.cluster.node import endings
+from hack.cluster.node.steering import Steering
 from hack.cluster.node.values import MissingSourceError, Values
 
 FOO_LABEL = "samplecontroller.k8s.io/foo"
@@ -16,36 +16,19 @@ QUICK_RESTARTS = 3
 QUICK_RESTART_SECONDS = 0.3
 SLOW_RESTART_SECONDS = 30
 MISSING_SOURCE_RETRY_SECONDS = 0.5
-
-
-@dataclass(frozen=True)
-class Steering:
-    revoked: frozenset[str]
-    allowed: frozenset[str]
-    hold: frozenset[str]
-    unschedulable: frozenset[str]
-    backdate_seconds: int
-
-    @classmethod
-    def parse(cls, data: dict[str, str]) -> Self:
-        def lines(key: str) -> frozenset[str]:
-            return frozenset(line.strip() for line in data.get(key, "").splitlines()) - {""}
-
-        backdate = data.get("backdateSeconds", "").strip()
-        seconds = int(backdate) if backdate.isdecimal() else 0
-        return cls(
-            lines("revoked"), lines("allowed"), lines("hold"), lines("unschedulable"), seconds
-        )
+EVICTION_SECONDS = 1
 
 
 class State(Enum):
     UNSCHEDULABLE = "Unschedulable"
     HELD = "ContainerCreating"
+    PULLING = "PodInitializing"
     UNPULLABLE = "ImagePullBackOff"
     MISSING_SOURCE = "CreateContainerConfigError"
     CRASHING = "CrashLoopBackOff"
     UNREADY = "Unready"
     READY = "Ready"
+    ENDED = "Ended"
 
 
 class Pod:
@@ -54,20 +37,41 @@ class Pod:
         self.name: str = body["metadata"]["name"]
         self.namespace: str = body["metadata"]["namespace"]
         self.uid: str = body["metadata"]["uid"]
+        self.foo: str | None = body["metadata"].get("labels", {}).get(FOO_LABEL)
+        self.ending: endings.Ending | None = None
         self.due: float | None = now  # When it next needs `advance`.
         self.reported: Object | None = None
         self._state = State.HELD
         self._message = ""
         self._values: Values | None = None
+        self._revoked_at_start: frozenset[str] = frozenset()
+        self._lost_at: float | None = None
         self._restarts = 0
         self._created = self._started = self._restarted = self._readiness_changed = now
 
     def advance(self, steering: Steering, read_values: Callable[[], Values], now: float) -> None:
+        self.due = None
+        if self.ending:
+            return
+        if self.name in steering.lost:
+            self._lost_at = self._lost_at or now
+            return
+        if self._lost_at:
+            self._lost_at, self._readiness_changed = None, now
+        if self.name in steering.shut_down:
+            self._end(endings.SHUTDOWN, now)
+        elif self.name in steering.preempted:
+            self._end(endings.PREEMPTION, now)
+        else:
+            self._run(steering, read_values, now)
+
+    def _run(self, steering: Steering, read_values: Callable[[], Values], now: float) -> None:
         before = self._state
         if self._values is None:
             self._try_to_start(steering, read_values, now)
         if self._values is not None:
-            self._state = _health(self._values, steering)
+            revoked = steering.revoked | (steering.revoked_for_new & self._revoked_at_start)
+            self._state = _health(self._values, revoked, steering.allowed)
         if (before is State.READY) != (self._state is State.READY):
             self._readiness_changed = now
 
@@ -75,11 +79,24 @@ class Pod:
         if crashing != was_crashing or (crashing and now >= self._next_restart()):
             self._restarts += 1
             self._restarted = now
-        self.due = None
         if crashing:
             self.due = self._next_restart()
         elif self._state is State.MISSING_SOURCE:
             self.due = now + MISSING_SOURCE_RETRY_SECONDS
+        elif self._state is State.READY and (eviction := self._eviction(steering)):
+            self.due = self._readiness_changed + EVICTION_SECONDS
+            if now >= self.due:
+                self._end(eviction, now)
+
+    def _eviction(self, steering: Steering) -> endings.Ending | None:
+        suspect = _held(self._values or {}) - steering.allowed
+        if any("bloat-memory" in value for value in suspect):
+            return endings.memory_eviction(self.body["spec"]["containers"][0]["name"])
+        return endings.DISK_EVICTION if any("bloat" in value for value in suspect) else None
+
+    def _end(self, ending: endings.Ending, now: float) -> None:
+        self.ending, self.due = ending, None
+        self._state, self._readiness_changed = State.ENDED, now
 
     def _next_restart(self) -> float:
         quick = self._restarts < QUICK_RESTARTS
@@ -90,18 +107,23 @@ class Pod:
     ) -> None:
         spec = self.body["spec"]
         images = [c["image"] for c in spec.get("initContainers", []) + spec["containers"]]
-        own_names = {"*", self.body["metadata"].get("labels", {}).get(FOO_LABEL)}
+        own_names = {"*", self.foo}
         if spec.get("nodeSelector") or steering.unschedulable & own_names:
             self._state = State.UNSCHEDULABLE
             self._message = "0/1 nodes are available: 1 node(s) didn't match Pod's node selector."
         elif steering.hold & own_names:
             self._state, self._message = State.HELD, ""
+        elif steering.pulling & own_names:
+            # The kubelet does not say that it is pulling, only that the container has yet to run.
+            self._state = State.PULLING if "initContainers" in spec else State.HELD
+            self._message = ""
         elif unpullable := [image for image in images if "unpullable" in image]:
             self._state = State.UNPULLABLE
             self._message = f'Back-off pulling image "{unpullable[0]}"'
         else:
             try:
                 self._values = read_values()
+                self._revoked_at_start = steering.revoked_for_new
                 self._started = self._restarted = now
             except MissingSourceError as error:
                 self._state, self._message = State.MISSING_SOURCE, str(error)
@@ -113,29 +135,47 @@ class Pod:
             return {"phase": "Pending", "conditions": [unscheduled | why]}
 
         spec = self.body["spec"]
-        started, ready = self._values is not None, self._state is State.READY
+        started = self._values is not None
+        initialized = started or self._state is State.PULLING or "initContainers" not in spec
+        status = {
+            "phase": "Running" if started else "Pending",
+            "startTime": _timestamp(self._created),
+            "conditions": [
+                _condition("Initialized", initialized, self._created),
+                *self._readiness(steering),
+                _condition("PodScheduled", True, self._created),
+            ],
+            "initContainerStatuses": [
+                self._init_status(c, steering) for c in spec.get("initContainers", [])
+            ],
+            "containerStatuses": [self._container_status(c) for c in spec["containers"]],
+        }
+        return _ended(status, self.ending, self._readiness_changed) if self.ending else status
+
+    def _readiness(self, steering: Steering) -> list[Object]:
+        ready = self._state is State.READY
         since = self._readiness_changed - (0 if ready else steering.backdate_seconds)
-        names = " ".join(container["name"] for container in spec["containers"])
+        names = " ".join(container["name"] for container in self.body["spec"]["containers"])
         why = {
             "reason": "ContainersNotReady",
             "message": f"containers with unready status: [{names}]",
         }
-        return {
-            "phase": "Running" if started else "Pending",
-            "startTime": _timestamp(self._created),
-            "conditions": [
-                _condition("Initialized", started or "initContainers" not in spec, self._created),
-                _condition("Ready", ready, since) | ({} if ready else why),
-                _condition("ContainersReady", ready, since) | ({} if ready else why),
-                _condition("PodScheduled", True, self._created),
-            ],
-            "initContainerStatuses": [self._init_status(c) for c in spec.get("initContainers", [])],
-            "containerStatuses": [self._container_status(c) for c in spec["containers"]],
-        }
+        if self.ending:
+            why = {"reason": "PodFailed"}
+        containers = _condition("ContainersReady", ready, since) | ({} if ready else why)
+        if ready and self._lost_at:  # The node controller's doing: no kubelet updates the rest.
+            lost_since = self._lost_at - steering.backdate_seconds
+            return [_condition("Ready", False, lost_since), containers]
+        return [containers | {"type": "Ready"}, containers]
 
-    def _init_status(self, container: Object) -> Object:
+    def _init_status(self, container: Object, steering: Steering) -> Object:
         is_sidecar = container.get("restartPolicy") == "Always"
-        if self._values is None or is_sidecar:
+        pulling = self._state is State.PULLING
+        if is_sidecar and pulling:
+            since = _timestamp(self._created - steering.backdate_seconds)
+            running = {"started": True, "state": {"running": {"startedAt": since}}}
+            return _identity(container) | {"ready": True, "restartCount": 0} | running
+        if is_sidecar or (self._values is None and not pulling):
             return self._container_status(container)
         done = _terminated(0, "Completed", self._started)
         return _identity(container) | {"ready": True, "restartCount": 0, "state": done}
@@ -145,23 +185,40 @@ class Pod:
         message = self._message
         if self._state is State.CRASHING:
             message = f"back-off restarting failed container={container['name']} pod={self.name}"
+        state: Object = {"waiting": {"reason": self._state.value, "message": message}}
+        if running:
+            state = {"running": {"startedAt": _timestamp(self._restarted)}}
+        elif self.ending:
+            state = _terminated(137, "Error", self._readiness_changed)
+            state["terminated"]["startedAt"] = _timestamp(self._restarted)
         return _identity(container) | {
             "ready": self._state is State.READY,
             "started": running,
             "restartCount": self._restarts,
-            "state": {"running": {"startedAt": _timestamp(self._restarted)}}
-            if running
-            else {"waiting": {"reason": self._state.value, "message": message}},
+            "state": state,
             "lastState": _terminated(1, "Error", self._restarted) if self._restarts else {},
         }
 
 
-def _health(values: Values, steering: Steering) -> State:
-    held = {value.strip() for value in values.values()}
-    suspect = held - steering.allowed
-    if held & steering.revoked or any("crash" in v or "wrong" in v for v in suspect):
+def _held(values: Values) -> set[str]:
+    return {value.strip() for value in values.values()}
+
+
+def _health(values: Values, revoked: frozenset[str], allowed: frozenset[str]) -> State:
+    held = _held(values)
+    suspect = held - allowed
+    if held & revoked or any("crash" in v or "wrong" in v for v in suspect):
         return State.CRASHING
     return State.UNREADY if any("unready" in value for value in suspect) else State.READY
+
+
+def _ended(status: Object, ending: endings.Ending, when: float) -> Object:
+    conditions = status["conditions"]
+    if ending.disruption:
+        why = {"reason": ending.disruption, "message": ending.message}
+        conditions = [_condition("DisruptionTarget", True, when) | why, *conditions]
+    told = {"reason": ending.reason, "message": ending.message} if ending.reason else {}
+    return status | told | {"phase": "Failed", "conditions": conditions}
 
 
 def _identity(container: Object) -> Object:
