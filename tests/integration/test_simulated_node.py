@@ -176,13 +176,17 @@ def test_a_lost_node_turns_only_the_ready_condition_off(ns):
     deploy(ns, template("db"))
     [before] = ns.wait_for_values("app")
 
-    ns.steer(lost=before["metadata"]["name"], revoked="one", backdateSeconds=3600)
+    ns.steer(lost=before["metadata"]["name"], revoked="one")
     eventually(lambda: not is_ready(ns.pods("app")[0]))
     [pod] = ns.pods("app")
-    since = datetime.fromisoformat(condition(pod)["lastTransitionTime"])
-    assert datetime.now(UTC) - since >= timedelta(hours=1)
     assert condition(pod, "ContainersReady") == condition(before, "ContainersReady")
     assert pod["status"] | {"conditions": []} == before["status"] | {"conditions": []}
+
+    ns.steer(backdateSeconds=3600)
+    eventually(lambda: ns.pods("app") != [pod])
+    since = condition(ns.pods("app")[0])["lastTransitionTime"]
+    assert datetime.now(UTC) - datetime.fromisoformat(since) >= timedelta(hours=1)
+    assert container(ns)["state"]["running"]["startedAt"] <= since
 
     ns.steer(lost=None, revoked=None)
     ns.wait_for_values("app")

@@ -24,7 +24,8 @@ A ConfigMap named `simulated-node` steers the pods of its namespace. Lists have 
     lost             names of pods whose node is lost, until removed: only `Ready` turns False
     shutDown         names of pods that a node's shutdown ends: Failed, with DisruptionTarget
     preempted        the same, but the scheduler ends them, and then deletes them
-    backdateSeconds  pods that are not ready claim to have turned so this much earlier
+    backdateSeconds  pods that are not ready claim to have turned so this much earlier; lost ones
+                     and sidecars beside a pull also claim to have started that much earlier
 
 An evicted or shut down pod stays, as Failed, beside the one that replaces it.
 

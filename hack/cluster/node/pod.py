@@ -148,13 +148,15 @@ class Pod:
             "initContainerStatuses": [
                 self._init_status(c, steering) for c in spec.get("initContainers", [])
             ],
-            "containerStatuses": [self._container_status(c) for c in spec["containers"]],
+            "containerStatuses": [self._container_status(c, steering) for c in spec["containers"]],
         }
         return _ended(status, self.ending, self._readiness_changed) if self.ending else status
 
     def _readiness(self, steering: Steering) -> list[Object]:
         ready = self._state is State.READY
-        since = self._readiness_changed - (0 if ready else steering.backdate_seconds)
+        since = self._readiness_changed
+        if self._lost_at or not ready:
+            since -= steering.backdate_seconds
         names = " ".join(container["name"] for container in self.body["spec"]["containers"])
         why = {
             "reason": "ContainersNotReady",
@@ -176,18 +178,20 @@ class Pod:
             running = {"started": True, "state": {"running": {"startedAt": since}}}
             return _identity(container) | {"ready": True, "restartCount": 0} | running
         if is_sidecar or (self._values is None and not pulling):
-            return self._container_status(container)
+            return self._container_status(container, steering)
         done = _terminated(0, "Completed", self._started)
         return _identity(container) | {"ready": True, "restartCount": 0, "state": done}
 
-    def _container_status(self, container: Object) -> Object:
+    def _container_status(self, container: Object, steering: Steering) -> Object:
         running = self._state in (State.READY, State.UNREADY)
         message = self._message
         if self._state is State.CRASHING:
             message = f"back-off restarting failed container={container['name']} pod={self.name}"
         state: Object = {"waiting": {"reason": self._state.value, "message": message}}
         if running:
-            state = {"running": {"startedAt": _timestamp(self._restarted)}}
+            # What was lost long ago had started before that.
+            since = self._restarted - (steering.backdate_seconds if self._lost_at else 0)
+            state = {"running": {"startedAt": _timestamp(since)}}
         elif self.ending:
             state = _terminated(137, "Error", self._readiness_changed)
             state["terminated"]["startedAt"] = _timestamp(self._restarted)
