@@ -33,6 +33,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0  # The upgrade test runs an earlier release from the history.
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
