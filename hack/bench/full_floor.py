@@ -4,24 +4,22 @@ import time
 
 import uvloop
 
-from foo_operator.domain.foo import parse_foo
-from foo_operator.domain.plan import decide
+from foo_operator.domain.apply.writes import Apply
+from foo_operator.domain.delivery import Results, decide
+from foo_operator.domain.foo.delivery import FooObservation
+from foo_operator.domain.foo.spec import parse_foo
+from foo_operator.domain.rollout.gates import Context, Turn
 from foo_operator.domain.settings import Settings
-from foo_operator.domain.situation import Observed, situation_of
-from foo_operator.domain.staging import Turn
-from foo_operator.domain.status import status_of
-from foo_operator.domain.writes import Apply
 from hack.bench.floor import Object, main
 
 
 def operators_objects(foo: Object) -> tuple[Object, Object]:
-    at = situation_of(
-        Observed(parse_foo(foo), None, None, None, (), (), ()), Settings(), time.time()
-    )
-    plan = decide(at, Turn(), at.now)
-    (write,) = plan.commit
+    context, results = Context(Turn(), Settings(), time.time()), Results()
+    delivery = FooObservation(parse_foo(foo)).delivery(context.settings, context.now)
+    plan = decide(delivery, context, results)
+    (write,) = plan.writes
     assert isinstance(write, Apply)
-    return write.body, status_of(at, plan)[0]
+    return write.body, delivery.status(plan, results)[0]
 
 
 if __name__ == "__main__":

@@ -107,15 +107,15 @@ class App:
             await stack.enter_async_context(client)
 
             controller = Controller(client, options.config_secret, options.resync_seconds)
-            view = controller.view
+            cache = controller.cache
             probes.check_liveness_with(controller.stuck_worker)
-            REGISTRY.register(metrics.Census(view.foos.items.values, view.pods.items.values))
+            REGISTRY.register(metrics.Census(cache.foos.items.values, cache.pods.items.values))
             leader = metrics.LEADER.labels(options.leader_election_id)
             leader.set_function(lambda: election.leads if election else 1)
 
             informer = Informer(
                 _watches(options),
-                view.stores,
+                cache.stores,
                 probes,
                 aside,
                 lambda first: open_session(credentials, FIELD_MANAGER, (first, count_requests)),

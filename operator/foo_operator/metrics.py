@@ -9,9 +9,9 @@ from prometheus_client import Counter, Gauge, Histogram, Info, disable_created_m
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from foo_operator.domain.foo import Foo
-from foo_operator.domain.pods import PHASES, Pod
+from foo_operator.domain.foo.spec import Foo
 from foo_operator.domain.reasons import Reason
+from foo_operator.domain.workloads.pods import PHASES, Pod
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 

@@ -1,10 +1,10 @@
-"""Rules 6 to 9, and what else can happen to one Foo in mid-rollout."""
+"""What overrides the usual course of a rollout, and what else can happen to one Foo meanwhile."""
 
 from tests.support import consistently, eventually, template, uids
 from tests.support.rollouts import config, outcomes, serving, start, touched
 
 
-def test_rule_6_foos_move_forward_when_the_old_password_is_revoked(ns, operator):
+def test_foos_move_forward_when_the_old_password_is_revoked(ns, operator):
     start(ns, "a", "b")
     ns.steer(revoked="two")  # The Secret is changed before the database is.
     ns.secret("db", PASSWORD="two")
@@ -17,7 +17,7 @@ def test_rule_6_foos_move_forward_when_the_old_password_is_revoked(ns, operator)
         ns.wait_for_values(name, PASSWORD="two")
 
 
-def test_rule_6_a_rescue_waits_while_paused_and_is_taken_back_if_it_fails(ns, operator):
+def test_a_rescue_waits_while_paused_and_is_taken_back_if_it_fails(ns, operator):
     start(ns, "shop")
     ns.settings(paused=True)
     ns.secret("db", PASSWORD="wrong")
@@ -31,7 +31,7 @@ def test_rule_6_a_rescue_waits_while_paused_and_is_taken_back_if_it_fails(ns, op
     consistently(lambda: len(ns.replica_sets("shop")), equals=2)
 
 
-def test_rule_7_a_new_image_and_its_setting_arrive_together_out_of_turn(ns, operator):
+def test_a_new_image_and_its_setting_arrive_together_out_of_turn(ns, operator):
     start(ns, "a", "b")
     ns.steer(hold="a")
     ns.secret("db", PASSWORD="two")
@@ -49,7 +49,7 @@ def test_rule_7_a_new_image_and_its_setting_arrive_together_out_of_turn(ns, oper
     assert len(ns.replica_sets("b")) == 3
 
 
-def test_rule_8_a_flapping_source_is_throttled_and_promote_skips_that_once(ns, operator):
+def test_a_flapping_source_is_throttled_and_promote_skips_that_once(ns, operator):
     ns.settings(flapLimit=2)
     start(ns, "shop", rollout={"soakSeconds": 0})
     for revision, value in ((2, "two"), (3, "three")):
@@ -68,7 +68,7 @@ def test_rule_8_a_flapping_source_is_throttled_and_promote_skips_that_once(ns, o
     ns.wait_for_values("shop", PASSWORD="five")
 
 
-def test_rule_9_a_pin_holds_its_revision_over_the_other_rules(ns, operator):
+def test_a_pin_holds_its_revision_over_the_other_rules(ns, operator):
     start(ns, "shop", rollout={"soakSeconds": 0})
     ns.secret("db", PASSWORD="two")
     ns.wait_for_good("shop", 2)

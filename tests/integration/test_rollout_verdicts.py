@@ -1,35 +1,35 @@
-"""Rules 3 to 5: when a revision is good or fails, and what follows."""
+"""When a revision is good or fails, and what follows."""
 
 from tests.support import consistently, eventually, template, uids
 from tests.support.rollouts import LONG_SOAK, config, outcomes, serving, start
 
 
-def test_rule_3_ready_does_not_wait_for_the_soak_and_a_crash_during_it_fails(ns, operator):
+def test_ready_does_not_wait_for_the_soak_and_a_crash_during_it_fails(ns, operator):
     start(ns, "shop", rollout=LONG_SOAK)  # A first revision needs no soak.
     ns.secret("db", PASSWORD="two")
     ns.wait_for_values("shop", PASSWORD="two")
     ns.wait_for("shop", "Synced")
     assert config(ns, "shop") == {"current": 2, "lastGood": 1}
 
-    ns.secret("db", PASSWORD="three")  # Nor does one that newer content replaces.
+    ns.secret("db", PASSWORD="three")  # The trial that this replaces has proved nothing.
     ns.wait_for_values("shop", PASSWORD="three")
     ns.wait_for("shop", "Synced")
-    assert config(ns, "shop") == {"current": 3, "lastGood": 2}
+    assert config(ns, "shop") == {"current": 3, "lastGood": 1}
 
     ns.steer(revoked="three")
     ns.wait_for("shop", "ConfigRolledBack")
-    ns.wait_for_values("shop", PASSWORD="two")
-    assert outcomes(ns, "shop") == {1: "Good", 2: "Good", 3: "RolledBack"}
+    ns.wait_for_values("shop", PASSWORD="one")
+    assert outcomes(ns, "shop") == {1: "Good", 2: "Superseded", 3: "RolledBack"}
 
 
-def test_rule_3_a_pod_that_runs_unready_fails_at_the_progress_deadline(ns, operator):
+def test_a_pod_that_runs_unready_fails_at_the_progress_deadline(ns, operator):
     before = start(ns, "shop", rollout={"progressDeadlineSeconds": 3})
     ns.secret("db", PASSWORD="unready")
     ns.wait_for("shop", "ConfigRolledBack", message="unready for 3s")
     eventually(lambda: uids(ns.pods()), equals=before)
 
 
-def test_rule_3_content_is_not_blamed_when_no_pod_can_be_created(ns, operator):
+def test_content_is_not_blamed_when_no_pod_can_be_created(ns, operator):
     start(ns, "shop", rollout={"progressDeadlineSeconds": 2})
     quota = {"metadata": {"name": "full"}, "spec": {"hard": {"pods": "1"}}}
     ns.create({"apiVersion": "v1", "kind": "ResourceQuota"} | quota)
@@ -44,7 +44,7 @@ def test_rule_3_content_is_not_blamed_when_no_pod_can_be_created(ns, operator):
     ns.wait_for("shop", "Synced")
 
 
-def test_rule_4_halt_leaves_the_old_pods_serving(ns, operator):
+def test_halt_leaves_the_old_pods_serving(ns, operator):
     before = start(ns, "shop", replicas=2, rollout={"onFailure": "Halt"})
     ns.secret("db", PASSWORD="wrong")
     ns.wait_for("shop", "RolloutFailed", message="was not taken back")
@@ -58,7 +58,7 @@ def test_rule_4_halt_leaves_the_old_pods_serving(ns, operator):
     eventually(lambda: uids(ns.pods()), equals=before)
 
 
-def test_rule_4_a_failure_under_a_new_template_halts_and_holds_no_one(ns, operator):
+def test_a_failure_under_a_new_template_halts_and_holds_no_one(ns, operator):
     before = start(ns, "a", "b")
     ns.settings(paused=True)
     ns.secret("db", PASSWORD="wrong")
@@ -72,7 +72,7 @@ def test_rule_4_a_failure_under_a_new_template_halts_and_holds_no_one(ns, operat
     ns.wait_for("b", "ConfigRolledBack")
 
 
-def test_rule_4_recreate_comes_back_with_the_old_value(ns, operator):
+def test_recreate_comes_back_with_the_old_value(ns, operator):
     before = start(ns, "shop", replicas=2, rollout={"strategy": {"type": "Recreate"}})
     ns.secret("db", PASSWORD="wrong")
     ns.wait_for("shop", "ConfigRolledBack")
@@ -82,7 +82,7 @@ def test_rule_4_recreate_comes_back_with_the_old_value(ns, operator):
     assert len(ns.replica_sets("shop")) == 2
 
 
-def test_rule_5_rejected_content_is_tried_once_for_each_promote(ns, operator):
+def test_rejected_content_is_tried_once_for_each_promote(ns, operator):
     before = start(ns, "shop")
     ns.secret("db", PASSWORD="wrong")
     ns.wait_for("shop", "ConfigRolledBack")

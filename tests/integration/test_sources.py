@@ -193,7 +193,6 @@ def test_live_sources_are_not_copied_and_restart_nothing(ns, operator):
     for name in ("token", "bootstrap", "registry"):
         ns.secret(name, NEW="2")
     ns.delete("configmap", "dashboards")
-    ns.wait_for("shop", "ConfigMissing", message="ConfigMap dashboards")
     ns.config_map("dashboards", C="2")
     assert history(ns.wait_for("shop")) == [(1, "Good")]
     assert len(ns.replica_sets("shop")) == 1

@@ -1,4 +1,4 @@
-"""Rule 11: whom a failure holds back, and what lifts that."""
+"""Whom a failure holds back, and what lifts that."""
 
 from tests.support import consistently, eventually, template, uids
 from tests.support.rollouts import config, serving, settled, start, touched
@@ -12,7 +12,7 @@ def fail_on_a(ns, *others):
         ns.wait_for(name, "HeldBack", message="Foo a")
 
 
-def test_rule_11_pinning_or_suspending_the_failed_foo_lifts_nothing_but_deleting_does(ns, operator):
+def test_pinning_or_suspending_the_failed_foo_lifts_nothing_but_deleting_does(ns, operator):
     fail_on_a(ns, "b", "c")
     ns.annotate("a", "pinned-revision", "1")
     ns.wait_for("a", "Pinned")
@@ -26,7 +26,7 @@ def test_rule_11_pinning_or_suspending_the_failed_foo_lifts_nothing_but_deleting
     assert "c" not in touched(ns)
 
 
-def test_rule_11_promote_lifts_one_hold_and_the_failed_foos_success_lifts_all(ns, operator):
+def test_promote_lifts_one_hold_and_the_failed_foos_success_lifts_all(ns, operator):
     fail_on_a(ns, "b", "c")
     ns.steer(allowed="wrong")
     ns.annotate("b", "promote", "now")
@@ -53,7 +53,7 @@ def seeing(key):
     return narrow
 
 
-def test_rule_11_only_foos_that_see_a_failed_key_are_held_and_successes_stay(ns, operator):
+def test_only_foos_that_see_a_failed_key_are_held_and_successes_stay(ns, operator):
     ns.secret("db", HOST="old", PASSWORD="one")
     for name, key in {"a": "HOST", "b": "PASSWORD", "c": "PASSWORD", "d": "HOST"}.items():
         ns.foo(name, template=seeing(key))

@@ -1,4 +1,4 @@
-"""Rules 10 and 12: who goes when, and whom no one waits for."""
+"""Who goes when, and whom no one waits for."""
 
 from tests.support import consistently, eventually, template
 from tests.support.rollouts import LONG_SOAK, end_soak, settled, start, touched
@@ -12,7 +12,7 @@ def stands_at(ns, reached, waiting):
     consistently(lambda: touched(ns), equals=set(reached), seconds=0.5)
 
 
-def test_rule_10_the_first_goes_alone_then_its_wave_then_the_next(ns, operator):
+def test_the_first_goes_alone_then_its_wave_then_the_next(ns, operator):
     ns.settings(maxConcurrentRollouts=2)
     ns.foo("a", "db", rollout=LONG_SOAK | {"wave": 1})
     start(ns, *"bcde", rollout=LONG_SOAK)
@@ -64,7 +64,7 @@ def test_paused_starts_nothing_while_rollbacks_and_edits_go_on(ns, operator):
     ns.wait_for_values("b", PASSWORD="two")
 
 
-def test_rule_12_no_one_waits_for_a_foo_that_proves_nothing_yet_it_is_held_back(ns, operator):
+def test_no_one_waits_for_a_foo_that_proves_nothing_yet_it_is_held_back(ns, operator):
     ns.secret("extra", OTHER="x")
     ns.foo("missing", "db", "extra")
     idle = ("suspended", "pinned", "empty", "paused", "invalid")
@@ -93,7 +93,7 @@ def test_rule_12_no_one_waits_for_a_foo_that_proves_nothing_yet_it_is_held_back(
     assert touched(ns) == {"z"}
 
 
-def test_rule_12_the_next_foo_goes_when_the_first_cannot_be_scheduled(ns, operator):
+def test_the_next_foo_goes_when_the_first_cannot_be_scheduled(ns, operator):
     ns.secret("db", PASSWORD="one")
     ns.foo("a", "db", rollout={"progressDeadlineSeconds": 2})
     ns.foo("b", "db")

@@ -4,11 +4,11 @@ import math
 from types import SimpleNamespace
 
 import pytest
+from foo_operator.domain.health import health_of
+from foo_operator.domain.pods import parse_pod
 
 from foo_operator.domain.encoding import format_time
-from foo_operator.domain.health import health_of
 from foo_operator.domain.names import POD_STAMP
-from foo_operator.domain.pods import parse_pod
 
 BORN, DEADLINE = 1_800_000_000, 600
 ROLLOUT = SimpleNamespace(progress_deadline_seconds=DEADLINE, soak_seconds=60)

@@ -4,10 +4,10 @@ import sys
 import click
 import pytest
 import yaml
+from foo_operator.domain.record import Entry, Outcome, Record
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from foo_operator.domain.record import Entry, Outcome, Record
 from foo_operator.kube.resources import FOOS, PODS
 from foo_operator.plugin.flags import duration
 from foo_operator.plugin.handback import stops_every_pod

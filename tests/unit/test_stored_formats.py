@@ -8,15 +8,15 @@ import json
 from pathlib import Path
 
 import pytest
-
-from foo_operator.controller.peers import Peers
 from foo_operator.controller.view import View
-from foo_operator.domain.names import Key
 from foo_operator.domain.plan import decide
 from foo_operator.domain.record import FORMAT, dump_record, load_record
-from foo_operator.domain.settings import Settings
 from foo_operator.domain.situation import situation_of
 from foo_operator.domain.status import status_of
+
+from foo_operator.controller.peers import Peers
+from foo_operator.domain.names import Key
+from foo_operator.domain.settings import Settings
 from foo_operator.runtime.cache import Origin
 
 REASONS = {

@@ -1,1 +1,4 @@
-"""Observes, asks the domain what to do, and writes."""
+"""The loop around the domain's decisions. Start with `reconcile`.
+
+watch ─▶ cache ─▶ triggers ─▶ queue of keys ─▶ reconcile ─▶ writer ─▶ API server
+"""

@@ -2,37 +2,32 @@
 
 import asyncio
 import contextlib
-import logging
 import time
 
 from foo_operator import metrics
+from foo_operator.controller.cache import Cache
 from foo_operator.controller.events import Events
 from foo_operator.controller.reconcile import Reconciler, Result
 from foo_operator.controller.settings import SettingsSource
 from foo_operator.controller.triggers import Triggers
-from foo_operator.controller.view import View
-from foo_operator.domain.names import Key
+from foo_operator.domain.names import Key, WorkloadKey
 from foo_operator.kube.client import Client
-from foo_operator.kube.errors import ApiError, KubeError
 from foo_operator.runtime.queue import WorkQueue
 
-log = logging.getLogger(__name__)
-
 WORKERS = 16
-RECONCILE_SECONDS = 240
 STUCK_SECONDS = 300
 
 
 class Controller:
     def __init__(self, client: Client, settings_secret: Key, resync_seconds: float) -> None:
-        self.view = View(settings_secret)
+        self.cache = Cache(settings_secret)
         self._resync_seconds = resync_seconds
-        self._queue: WorkQueue[Key] = WorkQueue(metrics.QUEUE_ADDS.inc)
+        self._queue: WorkQueue[WorkloadKey] = WorkQueue(metrics.QUEUE_ADDS.inc)
         self._events = Events(client, self.is_busy)
         self._settings = SettingsSource(self._events)
-        self._reconciler = Reconciler(client, self.view, self._settings, self._events)
-        self._triggers = Triggers(self.view, self._queue, self._reconciler.peers, self._settings)
-        self.view.listener = self._triggers.on_change
+        self._reconciler = Reconciler(client, self.cache, self._settings, self._events)
+        self._triggers = Triggers(self.cache, self._queue, self._reconciler.peers, self._settings)
+        self.cache.listener = self._triggers.on_change
         self._settings.listener = self._triggers.on_new_settings
         self._draining = False
         self._working = False
@@ -90,29 +85,14 @@ class Controller:
             metrics.QUEUE_WAIT.observe(waited)
             result = Result(failed=True)  # Stands if the Lease is lost meanwhile.
             try:
-                result = await self._reconcile(key)
+                result = await self._reconciler.reconcile(key)
             finally:
                 self._finish(key, result)
-            limit = self._settings.current.max_concurrent_rollouts
-            for peer in self._reconciler.peers.concerned(limit):
+            for peer in self._reconciler.peers.take_woken():
                 queue.nudge(peer)
             await asyncio.sleep(0)  # A reconcile with nothing to write never yields by itself.
 
-    async def _reconcile(self, key: Key) -> Result:
-        if result := self._reconciler.result_at_rest(key):
-            return result
-        try:
-            async with asyncio.timeout(RECONCILE_SECONDS):
-                return await self._reconciler.reconcile(key)
-        except (KubeError, TimeoutError) as error:
-            if isinstance(error, ApiError) and error.namespace_is_terminating:
-                return Result()
-            log.warning("Foo %s will be retried: %s", key, str(error) or "timed out")
-        except Exception:
-            log.exception("Foo %s will be retried after an internal error", key)
-        return Result(failed=True)
-
-    def _finish(self, key: Key, result: Result) -> None:
+    def _finish(self, key: WorkloadKey, result: Result) -> None:
         took = time.monotonic() - self._queue.active[key]
         metrics.RECONCILE_TIME.observe(took)
         metrics.QUEUE_WORK.observe(took)

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from foo_operator.domain.encoding import Json, format_time
-from foo_operator.domain.foo import Foo
 from foo_operator.domain.names import FIELD_MANAGER
 from foo_operator.domain.objects import Object
 from foo_operator.kube.client import Client
@@ -41,9 +40,8 @@ class Events:
         self._others: deque[_Event] = deque(maxlen=CAPACITY)
         self._waiting = asyncio.Event()
 
-    def emit(self, about: Foo | Object, reason: str, message: str, *, warning: bool) -> None:
-        kind = "Foo" if isinstance(about, Foo) else about.kind
-        subject = (kind, about.namespace, about.name, about.uid)
+    def emit(self, about: Object, reason: str, message: str, *, warning: bool) -> None:
+        subject = (about.kind, about.namespace, about.name, about.uid)
         event = _Event(*subject, str(reason), message, warning, time.time_ns())
         (self._warnings if warning else self._others).append(event)
         self._waiting.set()

@@ -1,67 +1,83 @@
-"""Keeps the staging board in step with the cache, and tells who should look again."""
+"""Keeps what workloads know of one another in step with the cache, and tells who should look again.
+
+Workers decide side by side, and a write takes a while to land. So a workload that is about to start
+a trial *claims* it: the board counts the trial as begun from the moment of the decision. If the
+reply to that write is lost, the claim stands until the state has been read again.
+"""
 
 from collections.abc import Callable
 
-from foo_operator.domain.names import Key
-from foo_operator.domain.situation import Situation
-from foo_operator.domain.staging import Board, Turn
-from foo_operator.domain.standing import standing_of
+from foo_operator.controller.cache import Cache
+from foo_operator.controller.settings import SettingsSource
+from foo_operator.domain.delivery import Delivery, Plan, participant
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.rollout.gates import Turn
+from foo_operator.domain.staging.board import Board
 
 
 class Peers:
-    def __init__(self, situation_with_sources: Callable[[Key], Situation | None]) -> None:
-        self._situation = situation_with_sources
+    def __init__(self, cache: Cache, settings: SettingsSource, clock: Callable[[], float]) -> None:
+        self._cache = cache
+        self._settings = settings
+        self._clock = clock
         self._board = Board()
-        self._stale: set[Key] = set()
-        self._claimed: set[Key] = set()
-        self._wanting_slot: dict[Key, None] = {}
+        self._stale: set[WorkloadKey] = set()
+        self._claimed: set[WorkloadKey] = set()
+        self._shortages: dict[str, dict[WorkloadKey, frozenset[str]]] = {}
+        """By namespace: who found no room in a quota, and for which kinds of snapshot."""
+        self._asked_for_room: set[WorkloadKey] = set()
 
-    def invalidate(self, key: Key) -> None:
+    def invalidate(self, key: WorkloadKey) -> None:
         self._stale.add(key)
 
-    def turn(self, at: Situation) -> Turn:
-        key = at.foo.key
+    def turn(self, delivery: Delivery) -> Turn:
+        key, me = delivery.workload.key, participant(delivery)
         self._stale.discard(key)
-        self._board.put(key, standing_of(at))
-        if at.record is None:
+        self._board.put(key, me)
+        if me is None:
             return Turn()
         # A peer that has not been reconciled since the source changed still has its place.
         self._refresh()
-        turn = self._board.turn(key, at.settings.max_concurrent_rollouts)
-        if turn.needs_slot:
-            self._wanting_slot[key] = None
-        else:
-            self._wanting_slot.pop(key, None)
-        return turn
+        return self._board.turn(key, self._settings.current.max_concurrent_rollouts)
 
-    def claim(self, key: Key) -> None:
-        """Counts the Foo as rolling until `release`, while its write is on the way."""
-        standing = self._board.standing(key)
-        if standing and standing.pending:
-            self._board.put(key, standing.started())
+    def claim(self, delivery: Delivery, plan: Plan) -> None:
+        key, before, after = delivery.workload.key, delivery.workload.state, plan.step.state
+        me = self._board.participant(key)
+        if me and plan.commits and after.current not in (before.current, before.last_good):
+            self._board.put(key, me.started(me.wishes.keys() - plan.step.withheld.keys()))
             self._claimed.add(key)
 
-    def has_claim(self, key: Key) -> bool:
+    def has_claim(self, key: WorkloadKey) -> bool:
         return key in self._claimed
 
-    def release(self, key: Key) -> None:
+    def release(self, key: WorkloadKey) -> None:
         if key in self._claimed:
             self._claimed.remove(key)
             self._stale.add(key)
 
-    def concerned(self, limit: int) -> set[Key]:
+    def short_of(self, namespace: str) -> frozenset[str]:
+        return frozenset().union(*self._shortages.get(namespace, {}).values())
+
+    def report_shortage(self, key: WorkloadKey, kinds: frozenset[str]) -> None:
+        """A quota is the namespace's, so every workload there gives up its spare snapshots."""
+        if not kinds <= self.short_of(key.namespace):
+            neighbours = (k for k in self._cache.workloads() if k.namespace == key.namespace)
+            self._asked_for_room.update(neighbours)
+        here = self._shortages.pop(key.namespace, {}) | {key: kinds}
+        if here := {who: lacking for who, lacking in here.items() if lacking}:
+            self._shortages[key.namespace] = here
+
+    def take_woken(self) -> set[WorkloadKey]:
         self._refresh()
-        keys = self._board.concerned(limit)
-        if self._wanting_slot and self._board.rolling < limit:
-            # One is enough: when its reconcile ends with a slot still free, the next is woken.
-            first = next(iter(self._wanting_slot))
-            del self._wanting_slot[first]
-            keys.add(first)
-        return keys
+        asked, self._asked_for_room = self._asked_for_room, set()
+        return asked | self._board.take_woken(self._settings.current.max_concurrent_rollouts)
 
     def _refresh(self) -> None:
         while self._stale:
             key = self._stale.pop()
-            if key not in self._claimed:
-                at = self._situation(key)
-                self._board.put(key, standing_of(at) if at else None)
+            if key in self._claimed:
+                continue
+            me, observation = None, self._cache.observe(key)
+            if observation and observation.sources:
+                me = participant(observation.delivery(self._settings.current, self._clock()))
+            self._board.put(key, me)

@@ -1,34 +1,35 @@
-"""The one reconcile: observe, decide, write, and again until only the status is left to write."""
+"""The one reconcile, for every kind of workload.
 
-import logging
+It is handed a key, never an event. It observes from the cache, decides, and writes; then it does so
+again, because each write changes what there is to observe. When nothing is left to write, or an
+error gets in the way, it settles the status.
+"""
+
+import asyncio
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from typing import NamedTuple
 
+from foo_operator.controller.announce import announce_outcomes, announce_reason
+from foo_operator.controller.attempt import Attempt, Decision
+from foo_operator.controller.cache import Cache
 from foo_operator.controller.events import Events
+from foo_operator.controller.live import LiveReads
 from foo_operator.controller.peers import Peers
-from foo_operator.controller.reader import Reader
 from foo_operator.controller.settings import SettingsSource
-from foo_operator.controller.telling import tell_reason, tell_rollout
-from foo_operator.controller.view import View
+from foo_operator.controller.unchanged import Unchanged
 from foo_operator.controller.writer import OutdatedError, Writer
-from foo_operator.domain import messages
+from foo_operator.domain.conditions import status_with
+from foo_operator.domain.delivery import decide
 from foo_operator.domain.encoding import unpack
-from foo_operator.domain.names import Key
-from foo_operator.domain.objects import DEPLOYMENT
-from foo_operator.domain.plan import Plan, decide
-from foo_operator.domain.reasons import Finding
-from foo_operator.domain.rollout import Confirm
-from foo_operator.domain.settings import Settings
-from foo_operator.domain.settling import Burst, observe_burst
-from foo_operator.domain.situation import Observed, Situation, situation_of
-from foo_operator.domain.status import status_of
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.rollout.debounce import Debouncer
+from foo_operator.domain.rollout.gates import Context
+from foo_operator.domain.rollout.step import Confirm
 from foo_operator.kube.client import Client
-from foo_operator.kube.errors import KubeError
+from foo_operator.kube.errors import ApiError
 
-log = logging.getLogger(__name__)
-
-MOST_PASSES = 12
+RECONCILE_SECONDS = 240
 
 
 class Result(NamedTuple):
@@ -36,135 +37,113 @@ class Result(NamedTuple):
     failed: bool = False
 
 
-class _Rest(NamedTuple):
-    """Deciding is a function of these, so while they stand it would come out the same."""
-
-    observed: Observed
-    settings: Settings
-    wake_at: float | None
-
-    def stands(self, observed: Observed | None, settings: Settings) -> bool:
-        in_time = self.wake_at is None or time.time() < self.wake_at
-        return in_time and self.settings is settings and self.observed == observed
-
-
-@dataclass
-class _Progress:
-    """What one reconcile has found out so far."""
-
-    confirmed: Confirm = Confirm.NOTHING
-    confirmed_for: object = None
-    problems: dict[tuple[str, str], Finding] = field(default_factory=dict)
-    altered: bool = False
-
-    def give_up_on(self, plan: Plan) -> None:
-        cause = "it keeps changing, so another controller may be writing the same fields"
-        for write in (*plan.commit, *plan.upkeep):
-            problem = messages.retrying(write.kind, write.name, cause)
-            self.problems.setdefault((write.kind, write.name), problem)
-
-
 class Reconciler:
     def __init__(
-        self, client: Client, view: View, settings: SettingsSource, events: Events
+        self,
+        client: Client,
+        cache: Cache,
+        settings: SettingsSource,
+        events: Events,
+        clock: Callable[[], float] = time.time,
     ) -> None:
-        self.peers = Peers(self._situation_with_sources)
-        self._view = view
+        self.peers = Peers(cache, settings, clock)
+        self._cache = cache
         self._settings = settings
         self._events = events
-        self._reader = Reader(client, view)
-        self._writer = Writer(client, view, self._reader)
-        self._bursts: dict[Key, Burst] = {}
-        self._at_rest: dict[Key, _Rest] = {}
+        self._clock = clock
+        self._live = LiveReads(client, cache)
+        self._writer = Writer(client, cache, self._live)
+        self._debouncer = Debouncer()
+        self._unchanged = Unchanged()
 
-    def result_at_rest(self, key: Key) -> Result | None:
-        """The last result, if nothing that it depends on has changed. Keeps a resync cheap."""
-        rest = self._at_rest.get(key)
-        if rest and rest.stands(self._view.observe(key), self._settings.current):
-            return Result(rest.wake_at)
-        return None
-
-    async def reconcile(self, key: Key) -> Result:
-        self._at_rest.pop(key, None)
-        observed = self._view.observe(key)
-        if observed and self.peers.has_claim(key):  # The reply to its last write never came.
-            await self._reader.refresh(key, DEPLOYMENT, observed.foo.spec.deployment_name)
-
-        progress = _Progress()
-        for passes in range(2 * MOST_PASSES):
-            self.peers.release(key)
-            observed = self._view.observe(key)
-            if observed is None or observed.foo.deleting:
-                self._bursts.pop(key, None)
+    async def reconcile(self, key: WorkloadKey) -> Result:
+        if result := self._result_if_unchanged(key):
+            return result
+        attempt = Attempt(key)
+        try:
+            async with asyncio.timeout(RECONCILE_SECONDS):
+                await self._resolve_claim(key)
+                while True:
+                    await self._live.load_sources(key)
+                    decision = attempt.decision = self._observe_and_decide(attempt)
+                    if decision is None or not decision.has_writes:
+                        break
+                    if unconfirmed := attempt.take_unconfirmed(decision):
+                        await self._live.confirm(decision.delivery, unconfirmed)
+                    else:
+                        await self._write(attempt, decision)
+        except Exception as error:
+            if isinstance(error, ApiError) and error.namespace_is_terminating:
                 return Result()
-            if await self._reader.load_sources(observed):
-                continue
-            at = situation_of(observed, self._settings.current, time.time())
-            plan = decide(at, self.peers.turn(at), self._quiet_at(at))
-            if passes >= MOST_PASSES:
-                progress.give_up_on(plan)
-            try:
-                if at.foo.spec.suspend or not await self._advance(at, plan, progress):
-                    return await self._report(at, plan, progress)
-            except OutdatedError:
-                continue
+            attempt.interrupted(error)
+        self.peers.report_shortage(key, attempt.short_of)
+        return await self._settle_status(attempt)
+
+    def _result_if_unchanged(self, key: WorkloadKey) -> Result | None:
+        observation = None if self.peers.short_of(key.namespace) else self._cache.observe(key)
+        rest = self._unchanged.recall(key, observation, self._settings.current, self._clock())
+        return Result(rest.wake_at) if rest else None
+
+    async def _resolve_claim(self, key: WorkloadKey) -> None:
+        """A claim that is left over means that the reply to the last write never came."""
+        if self.peers.has_claim(key) and (observation := self._cache.observe(key)):
+            delivery = observation.delivery(self._settings.current, self._clock())
+            await self._live.confirm(delivery, Confirm.STATE)
+
+    def _observe_and_decide(self, attempt: Attempt) -> Decision | None:
+        """None if the workload is gone."""
+        key, settings, now = attempt.key, self._settings.current, self._clock()
         self.peers.release(key)
-        raise KubeError("it keeps changing")
+        observation = self._cache.observe(key)
+        if observation is None or observation.subject.deleting:
+            self._debouncer.forget(key)
+            return None
+        delivery = observation.delivery(settings, now)
+        context = Context(
+            turn=self.peers.turn(delivery),
+            settings=settings,
+            now=now,
+            quiet_at=self._debouncer.quiet_at(delivery.workload, now, settings.settle_seconds),
+            short_of=self.peers.short_of(key.namespace) | attempt.short_of,
+        )
+        return Decision(observation, delivery, context, decide(delivery, context, attempt.results))
 
-    async def _advance(self, at: Situation, plan: Plan, progress: _Progress) -> bool:
-        """False if the plan has no write left that could succeed."""
-        foo, problems = at.foo, progress.problems
-        blocked = any((write.kind, write.name) in problems for write in plan.commit)
-        commit = () if blocked else plan.commit
-        upkeep = [write for write in plan.upkeep if (write.kind, write.name) not in problems]
-        if not commit and not upkeep:
-            return False
+    async def _write(self, attempt: Attempt, decision: Decision) -> None:
+        """Stops at the first write that does not land, which the next decision allows for."""
+        _, delivery, context, plan = decision
+        self.peers.claim(delivery, plan)
+        for write in plan.writes:
+            try:
+                failure = attempt.too_often(write) or await self._writer.carry_out(delivery, write)
+            except OutdatedError:
+                return
+            if failure:
+                attempt.write_failed(plan, write, failure)
+                return
+        if plan.commits:
+            attempt.results.altered |= plan.alters
+            announce_outcomes(attempt.key, delivery.workload.state, plan.step.state, context.now)
 
-        if progress.confirmed_for != (foo.uid, foo.generation, foo.promote):
-            progress.confirmed_for = (foo.uid, foo.generation, foo.promote)
-            progress.confirmed = Confirm.NOTHING
-        if unconfirmed := plan.confirm & ~progress.confirmed:
-            await self._reader.confirm(at, unconfirmed)
-            progress.confirmed |= unconfirmed
-            return True
-
-        if commit and plan.record and at.record and plan.record.starts != at.record.starts:
-            self.peers.claim(foo.key)
-        for write in commit or upkeep:
-            if problem := await self._writer.carry_out(foo, write):
-                problems[write.kind, write.name] = problem
-                return True
-        if commit:
-            progress.altered |= plan.alters
-            tell_rollout(at, plan.record)
-        return True
-
-    async def _report(self, at: Situation, plan: Plan, progress: _Progress) -> Result:
-        foo, version = at.foo, at.foo.version
-        problem = next(iter(progress.problems.values()), None)
-        status, finding = status_of(at, plan, problem, altered=progress.altered)
-        if status != unpack(foo.status):
-            version = await self._writer.report(foo, status)
-            tell_reason(foo, finding, self._events)
-        if problem:
-            log.warning("Foo %s: %s", foo.key, problem.message)
+    async def _settle_status(self, attempt: Attempt) -> Result:
+        key, decision = attempt.key, attempt.decision
+        try:
+            if decision:
+                subject = decision.delivery.subject
+                status, finding = decision.delivery.status(decision.plan, attempt.results)
+            elif attempt.error and (observation := self._cache.observe(key)):
+                subject, finding = observation.subject, attempt.error
+                status = status_with(subject, finding, self._clock())
+            else:
+                return Result()
+            version = subject.version
+            if status != unpack(subject.status):
+                version = await self._writer.write_status(key, subject, status)
+                announce_reason(key, subject, finding, self._events)
+        except OutdatedError:
+            return Result(wake_at=self._clock())
+        except Exception as error:
+            attempt.interrupted(error)
+        if attempt.error or attempt.results.failed or decision is None:
             return Result(failed=True)
-        written = self._view.foos.items.get(foo.key)
-        depends_on_peers = plan.obstacle or plan.commit
-        if written and written.version == version and not depends_on_peers:
-            observed = at.observed._replace(foo=written)
-            self._at_rest[foo.key] = _Rest(observed, at.settings, plan.wake_at)
-        return Result(plan.wake_at)
-
-    def _quiet_at(self, at: Situation) -> float:
-        key, content, settle = at.foo.key, at.revisions.present, at.settings.settle_seconds
-        if at.record is None or at.revisions.kept.get(at.record.current) == content:
-            self._bursts.pop(key, None)
-            return at.now
-        burst = self._bursts[key] = observe_burst(self._bursts.get(key), content, at.now, settle)
-        return burst.quiet_at(settle)
-
-    def _situation_with_sources(self, key: Key) -> Situation | None:
-        foo = self._view.foos.items.get(key)
-        observed = self._view.observe(key) if foo and foo.spec.uses else None
-        return observed and situation_of(observed, self._settings.current, time.time())
+        self._unchanged.remember(decision, self._cache.observe(key), version)
+        return Result(decision.plan.step.wake_at)

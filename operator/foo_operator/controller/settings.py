@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from foo_operator import metrics
 from foo_operator.controller.events import Events
-from foo_operator.domain.objects import Config, Object
+from foo_operator.domain.config.content import Config
+from foo_operator.domain.objects import Object
 from foo_operator.domain.settings import KEYS, Settings, parse_settings
 
 log = logging.getLogger(__name__)

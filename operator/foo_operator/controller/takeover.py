@@ -5,9 +5,10 @@ from copy import deepcopy
 from functools import reduce
 from operator import getitem
 
+from foo_operator.domain import names
+from foo_operator.domain.apply.managed_fields import Path, merged, taken_over
 from foo_operator.domain.encoding import Json
-from foo_operator.domain.fields import Path, merged, taken_over
-from foo_operator.domain.objects import DEPLOYMENT, INGRESS, SERVICE
+from foo_operator.domain.foo.owned import DEPLOYMENT, INGRESS, SERVICE
 from foo_operator.kube.client import JSON_PATCH, Client
 from foo_operator.kube.resources import BY_KIND
 
@@ -26,7 +27,9 @@ _DEFAULTED: Json = {
 
 
 def whole_spec(wanted: Json) -> list[Path]:
-    return [*_REPLACED[wanted["kind"]]]
+    # `kubectl rollout undo` brings back this mark, which a Foo without snapshots does not set.
+    revision = ("spec", "template", "metadata", "annotations", names.REVISION)
+    return [*_REPLACED[wanted["kind"]], revision]
 
 
 def own_parts(wanted: Json) -> list[Path]:

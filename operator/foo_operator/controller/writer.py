@@ -1,22 +1,27 @@
-"""Carries out writes. Each is guarded, so it lands only on the very object that was observed."""
+"""Carries out writes. Each is guarded, so it lands only on the very object that was observed.
+
+Every reply goes into the cache at once, so the next decision builds on it and need not wait for the
+watch. A refusal comes back as a finding for the status, and is no exception.
+"""
 
 import logging
-from base64 import b64decode
 
 from foo_operator.controller import takeover
-from foo_operator.controller.reader import Reader
-from foo_operator.controller.view import View
-from foo_operator.domain import messages
+from foo_operator.controller.cache import Cache
+from foo_operator.controller.live import LiveReads
+from foo_operator.domain.apply import refusals
+from foo_operator.domain.apply.writes import Apply, Create, Delete, Patch, Reapply, Write
+from foo_operator.domain.conditions import Subject
+from foo_operator.domain.config.content import values_of
+from foo_operator.domain.config.references import SECRET
+from foo_operator.domain.delivery import Delivery
 from foo_operator.domain.encoding import Json
-from foo_operator.domain.foo import Foo
-from foo_operator.domain.names import Key
+from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.objects import Object
 from foo_operator.domain.reasons import Finding
-from foo_operator.domain.sources import SECRET
-from foo_operator.domain.writes import Apply, Create, Delete, Patch, Write
 from foo_operator.kube.client import JSON_PATCH, Client
-from foo_operator.kube.errors import ApiError
-from foo_operator.kube.resources import BY_KIND, FOOS
+from foo_operator.kube.errors import ApiError, KubeError
+from foo_operator.kube.resources import BY_KIND
 
 log = logging.getLogger(__name__)
 
@@ -27,62 +32,83 @@ class OutdatedError(Exception):
     """The cache was behind. It has been brought up to date, so decide again."""
 
 
-class Writer:
-    def __init__(self, client: Client, view: View, reader: Reader) -> None:
-        self._client = client
-        self._view = view
-        self._reader = reader
+class _RewrittenError(Exception):
+    """Admission has changed these keys of a snapshot."""
 
-    async def carry_out(self, foo: Foo, write: Write) -> Finding | None:
+
+class Writer:
+    def __init__(self, client: Client, cache: Cache, live: LiveReads) -> None:
+        self._client = client
+        self._cache = cache
+        self._live = live
+
+    async def carry_out(self, delivery: Delivery, write: Write) -> Finding | None:
         """Returns what stood in the way, if the API server told."""
-        key, store = foo.key, self._view.objects[write.kind]
+        key, store = delivery.workload.key, self._cache.objects[write.kind]
         address = (key.namespace, write.name)
         before = store.items.get(address)
         if isinstance(write, Create) and before:
-            return messages.name_taken(foo, before)
+            return refusals.name_taken(write, before)
         try:
             reply = await self._send(key, write)
+        except _RewrittenError as error:
+            return refusals.rewritten(write, error.args)
         except ApiError as error:
             if error.namespace_is_terminating:
                 raise
             # A replaced object is refused as invalid, and a 5xx may hide a success.
             if error.code not in (401, 403, 429):
-                await self._reader.refresh(key, write.kind, write.name)
+                await self._live.refresh(key, write.kind, write.name)
             if error.code == 409 or _uid(store.items.get(address)) != _uid(before):
                 raise OutdatedError from None
-            describe = messages.refused if error.refuses_object else messages.retrying
-            return describe(write.kind, write.name, _without_values(error.message, write))
+            describe = refusals.refused if error.refuses_object else refusals.retrying
+            return describe(write, await self._without_values(error, delivery, write))
         if isinstance(write, Delete) and "deletionTimestamp" not in reply.get("metadata", {}):
             store.drop(address, write.existing.version, key)
         else:
             store.put(reply, key)
-        log.debug("Foo %s: %s %s %s", key, type(write).__name__.lower(), write.kind, write.name)
+        log.debug("%s: %s %s %s", key, type(write).__name__.lower(), write.kind, write.name)
         return None
 
-    async def report(self, foo: Foo, status: Json) -> int:
-        """Returns the Foo's new version."""
+    async def write_status(self, key: WorkloadKey, subject: Subject, status: Json) -> int:
+        """Returns the subject's new version."""
         patch = [
-            {"op": "replace", "path": "/metadata/resourceVersion", "value": str(foo.version)},
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": str(subject.version)},
             {"op": "add", "path": "/status", "value": status},
         ]
         try:
-            path = FOOS.path(foo.namespace, foo.name, "status")
+            path = BY_KIND[subject.kind].path(subject.namespace, subject.name, "status")
             reply = await self._client.patch(path, patch, JSON_PATCH, fieldValidation="Ignore")
         except ApiError as error:
             if error.code not in (404, 409):
-                raise
-            await self._reader.refresh(foo.key, "Foo", foo.name)
+                cause = refusals.without_values(error.message, self._live.source_values(key))
+                raise KubeError(cause) from None
+            await self._live.refresh(key, subject.kind, subject.name)
             raise OutdatedError from None
-        self._view.foos.put(reply, foo.key)
+        self._cache.stores[subject.kind].put(reply, key)
         return int(reply["metadata"]["resourceVersion"])
 
-    async def _send(self, key: Key, write: Write) -> Json:
+    async def _without_values(self, error: ApiError, delivery: Delivery, write: Write) -> str:
+        if error.code in (401, 429) or error.lacks_permission:  # It never got to admission.
+            return error.message
+        is_secret, is_new = write.kind == SECRET, isinstance(write, Create)
+        values = await self._live.secret_values(
+            delivery, *[write.name] * (is_secret and not is_new)
+        )
+        if is_secret and isinstance(write, Create):
+            values += write.body.get("data", {}).values()
+        return refusals.without_values(error.message, values)
+
+    async def _send(self, key: WorkloadKey, write: Write) -> Json:
         resource = BY_KIND[write.kind]
         match write:
             case Create():
-                return await self._client.create(resource, key.namespace, write.body)
+                return await self._create(key, write)
             case Apply():
                 return await self._apply(key, write)
+            case Reapply():
+                live = await self._read_again(key, write.existing)
+                return await self._apply_onto(live, write.body_from(live))
             case Patch():
                 body = _guarded(write.body, write.existing.uid, write.existing.version)
                 path = resource.path(key.namespace, write.name)
@@ -91,7 +117,28 @@ class Writer:
         guard = {"uid": write.existing.uid, "resourceVersion": str(write.existing.version)}
         return await self._client.delete(resource, key.namespace, write.name, preconditions=guard)
 
-    async def _apply(self, key: Key, write: Apply) -> Json:
+    async def _create(self, key: WorkloadKey, write: Create) -> Json:
+        resource = BY_KIND[write.kind]
+        if write.dry_run_first:
+            path, dry_run = resource.path(key.namespace), {"dryRun": "All"}
+            trial = await self._client.request("POST", path, write.body, params=dry_run)
+            if keys := _rewritten_keys(write.body, trial):
+                raise _RewrittenError(*keys)
+        reply = await self._client.create(resource, key.namespace, write.body)
+        if keys := _rewritten_keys(write.body, reply):
+            # Into the cache, where the next plan finds it unused and prunes it.
+            self._cache.objects[write.kind].put(reply, key)
+            raise _RewrittenError(*keys)
+        return reply
+
+    async def _read_again(self, key: WorkloadKey, existing: Object) -> Json:
+        """The whole of an object, if it is still the one that was observed."""
+        live = await self._live.refresh(key, existing.kind, existing.name)
+        if live is None or int(live["metadata"]["resourceVersion"]) != existing.version:
+            raise OutdatedError
+        return live
+
+    async def _apply(self, key: WorkloadKey, write: Apply) -> Json:
         resource, existing = BY_KIND[write.kind], write.existing
         if existing is None:  # No object has version 1, so this can only create.
             return await self._client.apply(resource, _guarded(write.body, None, 1))
@@ -109,13 +156,9 @@ class Writer:
             except ApiError as error:
                 raise refusal if error.refuses_object else error from None
 
-    async def _take_over(self, key: Key, write: Apply) -> Json:
-        resource, store = BY_KIND[write.kind], self._view.objects[write.kind]
+    async def _take_over(self, key: WorkloadKey, write: Apply) -> Json:
         assert write.existing is not None
-        live = await self._client.request("GET", resource.path(key.namespace, write.name))
-        if int(live["metadata"]["resourceVersion"]) != write.existing.version:
-            store.put(live, key)
-            raise OutdatedError
+        live = await self._read_again(key, write.existing)
         body = write.body
         outcome = await takeover.preview(self._client, live, write.body_if_same_pods or body)
         if write.body_if_same_pods and outcome["spec"]["template"] == live["spec"]["template"]:
@@ -129,7 +172,7 @@ class Writer:
                     raise
         live = await takeover.take_fields(self._client, live, takeover.whole_spec(body))
         reply = await self._apply_onto(live, body)
-        log.info("Foo %s: took over the spec of %s %s", key, write.kind, write.name)
+        log.info("%s: took over the spec of %s %s", key, write.kind, write.name)
         return reply
 
     async def _apply_onto(self, live: Json, body: Json) -> Json:
@@ -146,10 +189,9 @@ def _uid(item: Object | None) -> str | None:
     return item.uid if item else None
 
 
-def _without_values(message: str, write: Write) -> str:
-    """An admission webhook may quote the Secret that it refuses."""
-    if isinstance(write, Create) and write.kind == SECRET:
-        for encoded in sorted(filter(None, write.body.get("data", {}).values()), key=len)[::-1]:
-            for form in (encoded, b64decode(encoded).decode(errors="replace").strip()):
-                message = message.replace(form, "***") if len(form) > 3 else message
-    return message
+def _rewritten_keys(sent: Json, stored: Json) -> set[str]:
+    before, after = (
+        {(s, *item) for s, data in values_of(b).items() for item in data.items()}
+        for b in (sent, stored)
+    )
+    return {key for _, key, _ in before ^ after}

@@ -1,1 +1,12 @@
-"""What should happen to a Foo. Pure: no I/O and no clock."""
+"""All that the operator decides. Nothing here does I/O or reads a clock.
+
+Each folder may import only those below it:
+
+    foo/        the Foo as a delivery: its spec, the objects that it renders, its status
+    delivery    what the reconciler asks of any delivery
+    staging/    whose turn it is, among the workloads that share a source
+    rollout/    the engine: one workload's next state
+    workloads/  what pods, and each kind of workload, say about a rollout
+    apply/      writes, and which fields the API server counts as ours
+    config/     references in a pod spec, the content of sources, snapshots
+"""

@@ -24,6 +24,11 @@ def digest(*parts: object) -> str:
     return blake2b(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS), digest_size=8).hexdigest()
 
 
+def short_id(*parts: object) -> str:
+    """Stands for a name in the stored state, whose size must not depend on the names in it."""
+    return digest(*parts)[:10]
+
+
 def without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: without_nulls(item) for key, item in value.items() if item is not None}

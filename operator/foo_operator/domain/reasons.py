@@ -1,4 +1,4 @@
-"""Why a Foo is or is not Ready."""
+"""Why a workload is or is not Ready."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -17,13 +17,15 @@ class Reason(StrEnum):
     ROLLOUT_FAILED = "RolloutFailed"
     INVALID_SPEC = "InvalidSpec"
     RESOURCE_EXISTS = "ErrResourceExists"
+    UNKNOWN_FORMAT = "UnknownFormat"
 
     @property
     def stalls(self) -> bool:
         return self in _STALLED
 
 
-REFUSALS = frozenset({Reason.INVALID_SPEC, Reason.RESOURCE_EXISTS})
+REFUSALS = frozenset({Reason.INVALID_SPEC, Reason.RESOURCE_EXISTS, Reason.UNKNOWN_FORMAT})
+"""The operator cannot write what the workload needs."""
 _STALLED = REFUSALS | {Reason.HELD_BACK, Reason.CONFIG_ROLLED_BACK, Reason.ROLLOUT_FAILED}
 
 

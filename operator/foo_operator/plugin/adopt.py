@@ -4,10 +4,10 @@ import copy
 from collections.abc import Iterator
 
 from foo_operator.domain import names
+from foo_operator.domain.config.references import redirect, uses_of
 from foo_operator.domain.encoding import digest, without_nulls
-from foo_operator.domain.foo import parse_foo
-from foo_operator.domain.objects import parse_applied
-from foo_operator.domain.sources import redirect, uses_of
+from foo_operator.domain.foo.owned import parse_applied
+from foo_operator.domain.foo.spec import parse_foo
 from foo_operator.kube.resources import DEPLOYMENTS, FOOS, Json
 from foo_operator.plugin.errors import PluginError
 from foo_operator.plugin.handback import snapshots_in, stops_every_pod

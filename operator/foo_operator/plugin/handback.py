@@ -4,13 +4,12 @@ import copy
 from collections.abc import Iterable
 
 from foo_operator.domain import names
-from foo_operator.domain.foo import Foo
-from foo_operator.domain.messages import describe
-from foo_operator.domain.record import Outcome
-from foo_operator.domain.snapshots import parse_snapshot_name, stem_of
-from foo_operator.domain.sources import Source, Use, redirect, uses_of
+from foo_operator.domain.config.references import Source, Use, redirect, uses_of
+from foo_operator.domain.config.snapshots import parse_snapshot_name, stem_of
+from foo_operator.domain.foo.spec import Foo
+from foo_operator.domain.rollout.messages import describe
 from foo_operator.kube.resources import Json
-from foo_operator.plugin.view import View
+from foo_operator.plugin.view import FooView
 
 
 def snapshots_in(pod_spec: Json, foo_name: str, uses: Iterable[Use] = ()) -> dict[Source, str]:
@@ -56,44 +55,47 @@ def disown_patch(foo: Foo, body: Json) -> Json:
     }
 
 
-def obstacle(view: View) -> str | None:
+def obstacle(view: FooView) -> str | None:
     """Why a release cannot work."""
-    at, name = view.at, view.at.foo.spec.deployment_name
+    seen, name = view.seen, view.seen.subject.spec.deployment_name
     if view.forbidden:
         return f"you may not read {' or '.join(f'{kind}s' for kind in sorted(view.forbidden))}"
-    if at.foo.deleting:
+    if seen.later_format:
+        return "its rollout state was written by a later release; upgrade this plugin"
+    if seen.subject.deleting:
         return "it is being deleted"
-    if at.replaced:
-        return f"it is still moving from Deployment {at.replaced[0].name} to {name}"
-    if view.deployment_body is None or (at.deployment and at.deployment.deleting):
+    if seen.replaced:
+        return f"it is still moving from Deployment {seen.replaced[0].name} to {name}"
+    if view.deployment_body is None or (seen.deployment and seen.deployment.deleting):
         return f"there is no Deployment {name} to leave behind; use `kubectl delete foo`"
-    if at.deployment is None:
+    if seen.deployment is None:
         # A suspended Foo without its Deployment is what an interrupted release leaves.
-        return None if at.foo.spec.suspend else f"Deployment {name} is not its own"
-    if unsnapshot_patch(at.foo, view.deployment_body):
-        if at.revisions.missing:
-            return f"new pods could not start without {', '.join(at.revisions.missing)}"
-        if at.deployment.paused:
+        return None if seen.subject.controls.suspend else f"Deployment {name} is not its own"
+    if unsnapshot_patch(seen.subject, view.deployment_body):
+        if seen.workload.missing:
+            return f"new pods could not start without {', '.join(seen.workload.missing)}"
+        if seen.deployment.progress.paused:
             return f"Deployment {name} is paused, so its pods cannot leave the snapshots"
     return None
 
 
-def risks(view: View) -> list[str]:
+def risks(view: FooView) -> list[str]:
     """Why replacing the pods could do harm."""
-    at, body = view.at, view.deployment_body
-    if not (at.deployment and body and unsnapshot_patch(at.foo, body)):
+    seen, body = view.seen, view.deployment_body
+    if not (seen.deployment and body and unsnapshot_patch(seen.subject, body)):
         return []
-    found = []
-    if record := at.record:
-        present = at.revisions.number_for_present(record)
-        if failure := record.entry(present).failure:
-            found.append(f"the sources hold what was rejected as revision {present} ({failure})")
-        elif view.pending:
-            found.append(f"its pods have not run the change to {describe(view.pending)}")
-        elif record.template != at.template:
-            found.append("the last edit of its template has not been applied")
-        elif record.last_good and record.entry(record.current).outcome is Outcome.PROGRESSING:
-            found.append(f"revision {record.current} has not proved good yet")
+    found, workload, state = [], seen.workload, seen.workload.state
+    if rejection := next(iter(workload.rejected_here.values()), None):
+        failure = state.revision(rejection.revision).failure or "it failed"
+        found.append(
+            f"the sources hold what was rejected as revision {rejection.revision} ({failure})"
+        )
+    elif view.pending:
+        found.append(f"its pods have not run the change to {describe(view.pending)}")
+    elif state.current and workload.is_edited:
+        found.append("the last edit of its template has not been applied")
+    elif workload.on_trial:
+        found.append(f"revision {state.current} has not proved good yet")
     if stops_every_pod(body["spec"]):
         found.append("its strategy stops every pod before a new one is ready, which means downtime")
     return found

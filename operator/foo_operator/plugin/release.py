@@ -7,9 +7,9 @@ needs no memory. The Foo goes last, and with it the snapshots, which it still ow
 import time
 
 from foo_operator.domain.encoding import unpack
-from foo_operator.domain.foo import Foo
-from foo_operator.domain.health import health_of
-from foo_operator.domain.objects import parse_applied
+from foo_operator.domain.foo.owned import parse_applied
+from foo_operator.domain.foo.spec import Foo
+from foo_operator.domain.workloads.health import Timing, health_of
 from foo_operator.kube.errors import ApiError
 from foo_operator.kube.resources import DEPLOYMENTS, FOOS, INGRESSES, PODS, SERVICES, Json, Resource
 from foo_operator.plugin import handback
@@ -17,7 +17,7 @@ from foo_operator.plugin.errors import PluginError
 from foo_operator.plugin.output import dump, note, say, warn
 from foo_operator.plugin.progress import Progress, progress
 from foo_operator.plugin.session import Session
-from foo_operator.plugin.view import View, look, may_run
+from foo_operator.plugin.view import FooView, look, may_run
 
 REPLICA_SETS = Resource("apps", "v1", "replicasets", "ReplicaSet")
 # An operator that has not answered by then is taken to be uninstalled.
@@ -58,7 +58,7 @@ class _Release:
                 )
                 try:
                     if await self._step(view):
-                        return view.at.foo
+                        return view.seen.subject
                 except ApiError as error:
                     if error.code not in (404, 409):  # Or something changed since we looked.
                         raise
@@ -71,13 +71,13 @@ class _Release:
                     note(f"To keep the Foo instead: {self._session.command('resume', self._name)}")
             raise
 
-    async def _step(self, view: View) -> bool:
+    async def _step(self, view: FooView) -> bool:
         """True once the Foo is deleted."""
-        foo = view.at.foo
+        foo = view.seen.subject
         self._check(view)
         if not await self._operator_stands_by(foo):
             return False
-        if view.at.deployment and view.deployment_body:
+        if view.seen.deployment and view.deployment_body:
             if patch := handback.unsnapshot_patch(foo, view.deployment_body):
                 await self._session.patch(DEPLOYMENTS, foo.spec.deployment_name, patch)
                 self._tell("The Deployment names the sources again.")
@@ -87,8 +87,8 @@ class _Release:
         if pod := await self._pod_on_snapshots(foo):
             self._tell(f"Waiting for pod {pod} to end, since it uses a snapshot.")
             return False
-        if view.at.deployment and view.deployment_body:
-            await self._delete_dead_replica_sets(foo, view.at.deployment.uid)
+        if view.seen.deployment and view.deployment_body:
+            await self._delete_dead_replica_sets(foo, view.seen.deployment.uid)
             # Guarded by the version that was judged above. From here the operator cannot touch it.
             await self._disown(foo, DEPLOYMENTS, view.deployment_body)
         self._way_back = False
@@ -101,8 +101,8 @@ class _Release:
         )
         return True
 
-    def _check(self, view: View) -> None:
-        if self._suspended_at is not None and not view.at.foo.spec.suspend:
+    def _check(self, view: FooView) -> None:
+        if self._suspended_at is not None and not view.seen.subject.controls.suspend:
             self._suspended_at = None
             raise PluginError(
                 f"Foo {self._name} was resumed meanwhile. If Flux or Argo CD did that, "
@@ -120,30 +120,31 @@ class _Release:
             self._shown.tell("Warning", risks)
 
     async def _operator_stands_by(self, foo: Foo) -> bool:
-        if not foo.spec.suspend:
+        if not foo.controls.suspend:
             await self._session.patch(FOOS, foo.name, {"spec": {"suspend": True}})
             self._tell("Suspended, so that the operator repairs nothing.")
         if self._suspended_at is None:
             self._suspended_at = self._shown.elapsed
-        if foo.spec.suspend and unpack(foo.status).get("observedGeneration") == foo.generation:
+        if foo.controls.suspend and unpack(foo.status).get("observedGeneration") == foo.generation:
             return True
         if self._shown.elapsed < self._suspended_at + ANSWER_SECONDS:
             return False
         self._shown.tell("Note", "no operator answers, so going on without it.")
         return True
 
-    def _rolled_out(self, view: View) -> bool:
-        at, deployment = view.at, view.at.deployment
-        if deployment is None or not at.revisions.snapshots:
+    def _rolled_out(self, view: FooView) -> bool:
+        seen, deployment = view.seen, view.seen.deployment
+        if deployment is None or not seen.copies:
             return True
-        pods, rollout = at.observed.pods, at.foo.spec.rollout
-        health = health_of(deployment, pods, deployment.pod_stamp, rollout, at.now, self._started)
-        if trouble := health.broken or health.stuck:
+        policy, pods = seen.workload.policy, seen.objects.pods
+        timing = Timing(policy.progress_deadline_seconds, policy.soak_seconds, self._started)
+        health = health_of(deployment.progress, pods, deployment.progress.stamp, timing, seen.now)
+        if trouble := health.failing_now or health.cannot_start:
             raise PluginError(f"the pods on the plain sources do not come up: {trouble}")
         if not health.rolled_out:
             ready = sum(pod.ready and not pod.revision for pod in view.running_pods)
-            delay = f"; {health.delay}" if health.delay else ""
-            self._tell(f"{ready} of {deployment.wanted} new pods are ready{delay}.")
+            delay = f"; {health.start_delay}" if health.start_delay else ""
+            self._tell(f"{ready} of {deployment.progress.wanted} new pods are ready{delay}.")
         return health.rolled_out
 
     async def _pod_on_snapshots(self, foo: Foo) -> str | None:

@@ -1,13 +1,15 @@
 """What `status` tells, as plain data. It holds names of keys, and never a value."""
 
+from foo_operator.domain.config.references import Use
 from foo_operator.domain.encoding import unpack
-from foo_operator.domain.foo import condition, parse_foo
-from foo_operator.domain.pods import parse_pod
-from foo_operator.domain.record import dump_record
-from foo_operator.domain.sources import Use
+from foo_operator.domain.foo.spec import parse_foo
+from foo_operator.domain.objects import condition
+from foo_operator.domain.rollout.state import State
+from foo_operator.domain.rollout.stored import dump_state
+from foo_operator.domain.workloads.pods import parse_pod
 from foo_operator.kube.resources import Json
 from foo_operator.plugin.verdict import Verdict
-from foo_operator.plugin.view import View
+from foo_operator.plugin.view import FooView
 
 
 def overview(foo_body: Json) -> Json:
@@ -25,57 +27,56 @@ def overview(foo_body: Json) -> Json:
         "message": ready.get("message"),
         "replicas": status.get("replicas", 0),
         "availableReplicas": status.get("availableReplicas", 0),
-        "revision": foo.record.current if foo.record else None,
-        "pin": foo.pin,
-        "suspended": foo.spec.suspend,
+        "revision": foo.stored.current if isinstance(foo.stored, State) else None,
+        "pin": foo.controls.pin,
+        "suspended": foo.controls.suspend,
     }
 
 
-def report(view: View, verdict: Verdict) -> Json:
+def report(view: FooView, verdict: Verdict) -> Json:
     return overview(view.foo_body) | {
         "state": verdict.state.value,
         "unnoticed": verdict.text if verdict.unnoticed else None,
         "forbidden": sorted(view.forbidden),
-        "sources": [_source(view, use) for use in view.at.foo.spec.uses],
+        "sources": [_source(view, use) for use in view.seen.subject.spec.uses],
         "revisions": _revisions(view),
         "deployments": [
             {
                 "name": deployment.name,
-                "desired": deployment.wanted,
+                "desired": deployment.progress.wanted,
                 "updated": deployment.updated,
                 "available": deployment.available,
-                "paused": deployment.paused,
+                "paused": deployment.progress.paused,
             }
-            for deployment in (view.at.deployment, *view.at.replaced)
+            for deployment in (view.seen.deployment, *view.seen.replaced)
             if deployment
         ],
         "pods": [_pod(body) for body in view.pod_bodies],
     }
 
 
-def _source(view: View, use: Use) -> Json:
-    revisions, changed = view.at.revisions, view.pending.get(use.source, ())
+def _source(view: FooView, use: Use) -> Json:
+    workload, changed = view.seen.workload, view.pending.get(use.source, ())
     if not view.may_read(use.source.kind):
         state = "Live" if use.live else "Unknown"
-    elif use.source not in revisions.sources:
+    elif use.source not in view.seen.sources:
         state = "Missing" if use.required else "Absent"
-    elif use not in revisions.uses:
+    elif all(present.use != use for present in workload.sources.values()):
         state = "Live"
-    elif view.at.record is None:
+    elif not workload.state.current:
         state = "Unused"
     else:
         state = "Changed" if changed else "Current"
     return use.source._asdict() | {"state": state, "changedKeys": sorted(changed)}
 
 
-def _revisions(view: View) -> list[Json]:
-    if (record := view.at.record) is None:
-        return []
+def _revisions(view: FooView) -> list[Json]:
+    state = view.seen.workload.state
     roles = {
-        "current": record.current,
-        "lastGood": record.last_good,
-        "rejected": record.rejected,
-        "pinned": view.at.foo.pinned_revision,
+        "current": state.current,
+        "lastGood": state.last_good,
+        "rejected": state.rejected,
+        "pinned": view.seen.subject.controls.pinned_revision,
     }
     return [
         {
@@ -86,7 +87,7 @@ def _revisions(view: View) -> list[Json]:
             "changedKeys": entry.get("changedKeys", []),
             "failure": entry.get("failure"),
         }
-        for entry in dump_record(record)["history"]
+        for entry in dump_state(state)["history"]
     ]
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from foo_operator.domain.foo import parse_foo
-from foo_operator.domain.names import Key
+from foo_operator.domain.foo.spec import Foo, parse_foo
+from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.reasons import Reason
+from foo_operator.domain.rollout.state import State
 from foo_operator.kube.errors import ApiError, KubeError
 from foo_operator.kube.resources import FOOS, Json
 from foo_operator.plugin import screen
@@ -13,13 +14,13 @@ from foo_operator.plugin.output import dump, note, warn
 from foo_operator.plugin.progress import Progress, progress
 from foo_operator.plugin.report import overview, report
 from foo_operator.plugin.session import Session
-from foo_operator.plugin.verdict import State, Verdict, verdict_of
-from foo_operator.plugin.view import View, look
+from foo_operator.plugin.verdict import Arrival, Verdict, verdict_of
+from foo_operator.plugin.view import FooView, look
 
 # A running operator changes the status within this time of a change that we cannot see.
 DOUBT_SECONDS = 3
 
-Judged = tuple[View, Verdict]
+Judged = tuple[FooView, Verdict]
 
 
 async def show(session: Session, name: str | None) -> None:
@@ -34,7 +35,7 @@ async def show(session: Session, name: str | None) -> None:
 async def follow(session: Session, name: str | None, timeout: float | None) -> None:
     """Without a name, follows every Foo that exists now."""
     foos = [await session.require(FOOS, name)] if name else await session.foos()
-    latest: dict[Key, Judged] = {}
+    latest: dict[WorkloadKey, Judged] = {}
     try:
         with progress(timeout) as shown:
             await _until_settled(session, [parse_foo(foo).key for foo in foos], latest, shown)
@@ -45,9 +46,9 @@ async def follow(session: Session, name: str | None, timeout: float | None) -> N
 
 
 async def _until_settled(
-    session: Session, keys: list[Key], latest: dict[Key, Judged], shown: Progress
+    session: Session, keys: list[WorkloadKey], latest: dict[WorkloadKey, Judged], shown: Progress
 ) -> None:
-    held_since: dict[Key, float] = {}
+    held_since: dict[WorkloadKey, float] = {}
     while True:
         for key in keys.copy():
             here = replace(session, namespace=key.namespace)
@@ -61,11 +62,14 @@ async def _until_settled(
             if key not in latest or latest[key][1] != verdict:
                 held_since[key] = shown.elapsed
             latest[key] = view, verdict
-            if verdict.state is State.WAITING:
-                shown.tell(key.name if session.namespace else str(key), _with_counts(view, verdict))
+            if verdict.state is Arrival.WAITING:
+                shown.tell(
+                    key.name if session.namespace else f"{key.namespace}/{key.name}",
+                    _with_counts(view, verdict),
+                )
             elif verdict.certain or shown.elapsed >= held_since[key] + DOUBT_SECONDS:
-                if verdict.state is State.STALLED:
-                    raise PluginError(f"Foo {key} is stalled: {view.at.foo.reason}")
+                if verdict.state is Arrival.STALLED:
+                    raise PluginError(f"{key} is stalled: {view.seen.subject.reason}")
                 keys.remove(key)
         if not keys:
             return
@@ -75,29 +79,40 @@ async def _until_settled(
 async def _judge(session: Session, foo_body: Json) -> Judged:
     view = await look(session.client, foo_body)
     suspects = []
-    if view.at.foo.reason is Reason.HELD_BACK:
+    if view.seen.subject.reason in (Reason.HELD_BACK, Reason.ROLLOUT_FAILED):
         for body in await session.foos():
             other = parse_foo(body)
-            blamed = other.record and any(entry.blamed for entry in other.record.history)
-            shares = any(use.source in view.pending for use in other.spec.uses)
-            if blamed and shares and other.key != view.at.foo.key:
+            if other.key != view.seen.subject.key and _may_object(other):
                 suspects.append(await look(session.client, body))
     return view, verdict_of(view, suspects)
 
 
-def _with_counts(view: View, verdict: Verdict) -> str:
-    deployment = view.at.deployment
-    if deployment is None or view.at.foo.reason is not Reason.PROGRESSING or verdict.unnoticed:
+def _may_object(foo: Foo) -> bool:
+    """Whatever its sources are called now: it may have rejected ours under an earlier name."""
+    if not isinstance(foo.stored, State):
+        return foo.stored is not None
+    failed = foo.stored.rejections or any(revision.blamed for revision in foo.stored.history)
+    return bool(failed or foo.controls.pin or foo.controls.suspend)
+
+
+def _with_counts(view: FooView, verdict: Verdict) -> str:
+    deployment = view.seen.deployment
+    if (
+        deployment is None
+        or view.seen.subject.reason is not Reason.PROGRESSING
+        or verdict.unnoticed
+    ):
         return verdict.text
     pods = view.running_pods
-    new = [pod for pod in pods if pod.stamp == deployment.pod_stamp]
+    new = [pod for pod in pods if pod.stamp == deployment.progress.stamp]
     if len(new) == len(pods) and view.pending:
         return verdict.text
     ready = sum(pod.ready for pod in new)
-    return f"{verdict.text} Ready: {ready} of {deployment.wanted}. Old: {len(pods) - len(new)}."
+    wanted, old = deployment.progress.wanted, len(pods) - len(new)
+    return f"{verdict.text} Ready: {ready} of {wanted}. Old: {old}."
 
 
-def _print_outcome(session: Session, name: str | None, latest: dict[Key, Judged]) -> None:
+def _print_outcome(session: Session, name: str | None, latest: dict[WorkloadKey, Judged]) -> None:
     if name is None:
         _print_list(session, [view.foo_body for view, _ in latest.values()])
     elif latest:
@@ -105,7 +120,7 @@ def _print_outcome(session: Session, name: str | None, latest: dict[Key, Judged]
     _warn_of_blindness(frozenset(kind for view, _ in latest.values() for kind in view.forbidden))
 
 
-def _print_one(session: Session, view: View, verdict: Verdict) -> None:
+def _print_one(session: Session, view: FooView, verdict: Verdict) -> None:
     if session.output:
         dump(report(view, verdict), session.output)
     else:

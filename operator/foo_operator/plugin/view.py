@@ -6,14 +6,15 @@ from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass
 
 from foo_operator.domain import names
+from foo_operator.domain.config.content import Changes, parse_config
+from foo_operator.domain.config.references import CONFIG_MAP, SECRET
 from foo_operator.domain.encoding import parse_time, unpack
-from foo_operator.domain.foo import Foo, parse_foo
-from foo_operator.domain.objects import Object, parse_applied, parse_config
-from foo_operator.domain.pods import Pod, parse_pod
-from foo_operator.domain.revisions import Changes
+from foo_operator.domain.foo.observed import FooObjects, ObservedFoo, observe
+from foo_operator.domain.foo.owned import parse_applied
+from foo_operator.domain.foo.spec import Foo, parse_foo
+from foo_operator.domain.objects import Object
 from foo_operator.domain.settings import Settings
-from foo_operator.domain.situation import Observed, Situation, situation_of
-from foo_operator.domain.sources import CONFIG_MAP, SECRET
+from foo_operator.domain.workloads.pods import Pod, parse_pod
 from foo_operator.kube.client import Client
 from foo_operator.kube.errors import ApiError
 from foo_operator.kube.resources import BY_KIND, DEPLOYMENTS, PODS, Json, Resource
@@ -23,8 +24,8 @@ _UNKNOWN_SETTINGS = Settings(default_image_is_invalid=True)
 
 
 @dataclass(frozen=True)
-class View:
-    at: Situation
+class FooView:
+    seen: ObservedFoo
     foo_body: Json
     deployment_body: Json | None
     pod_bodies: list[Json]
@@ -34,9 +35,8 @@ class View:
     @property
     def pending(self) -> Changes:
         """What the sources hold and the Deployment's revision does not."""
-        if self.at.record is None:
-            return {}
-        changed = self.at.revisions.changes_since(self.at.record.current)
+        workload = self.seen.workload
+        changed = workload.by_source(workload.pending) if workload.state.current else {}
         return {source: keys for source, keys in changed.items() if self.may_read(source.kind)}
 
     @property
@@ -45,7 +45,7 @@ class View:
 
     @property
     def running_pods(self) -> list[Pod]:
-        return [parse_pod(body) for body in self.pod_bodies if may_run(body, self.at.now)]
+        return [parse_pod(body) for body in self.pod_bodies if may_run(body, self.seen.now)]
 
     def may_read(self, kind: str) -> bool:
         return kind not in self.forbidden
@@ -57,39 +57,37 @@ def may_run(pod: Json, now: float) -> bool:
     return now < ends and not parse_pod(pod).finished
 
 
-async def look(client: Client, foo_body: Json) -> View:
+async def look(client: Client, foo_body: Json) -> FooView:
     """All is read after the Foo, so nothing is older than the status that it is compared with."""
     foo = parse_foo(foo_body)
-    reader = _Reader(client, foo)
+    lookups = _Lookups(client, foo)
     label = f"{names.FOO_LABEL}={foo.name}"
     # Adopted pods lack the label, and in a rename the status selects only the old pods.
     selectors = {label, unpack(foo.status).get("selector") or label}
     copied_kinds = {use.source.kind for use in foo.spec.uses if not use.live}
     named, labelled, pods, sources, snapshots = await asyncio.gather(
-        reader.one(DEPLOYMENTS, foo.spec.deployment_name),
-        reader.matching(DEPLOYMENTS, label),
-        _joined(reader.matching(PODS, selector) for selector in selectors),
-        _joined(reader.one(BY_KIND[use.source.kind], use.source.name) for use in foo.spec.uses),
-        _joined(reader.matching(BY_KIND[kind], label) for kind in copied_kinds),
+        lookups.one(DEPLOYMENTS, foo.spec.deployment_name),
+        lookups.matching(DEPLOYMENTS, label),
+        _joined(lookups.matching(PODS, selector) for selector in selectors),
+        _joined(lookups.one(BY_KIND[use.source.kind], use.source.name) for use in foo.spec.uses),
+        _joined(lookups.matching(BY_KIND[kind], label) for kind in copied_kinds),
     )
     by_name = {pod["metadata"]["name"]: pod for pod in pods}
     pods = [by_name[name] for name in sorted(by_name)]
     dependents: list[Object] = [parse_applied(DEPLOYMENTS.kind, body) for body in labelled]
     dependents += (parse_config(body["kind"], body, is_source=False) for body in snapshots)
-    observed = Observed(
-        foo=foo,
+    objects = FooObjects(
+        subject=foo,
         deployment=parse_applied(DEPLOYMENTS.kind, named[0]) if named else None,
-        service=None,
-        ingress=None,
         sources=tuple(parse_config(body["kind"], body, is_source=True) for body in sources),
         dependents=tuple(dependents),
         pods=tuple(map(parse_pod, pods)),
     )
-    at = situation_of(observed, _UNKNOWN_SETTINGS, time.time())
-    return View(at, foo_body, named[0] if named else None, pods, frozenset(reader.forbidden))
+    seen = observe(objects, _UNKNOWN_SETTINGS, time.time())
+    return FooView(seen, foo_body, named[0] if named else None, pods, frozenset(lookups.forbidden))
 
 
-class _Reader:
+class _Lookups:
     """Notes what is forbidden instead of failing: the role `view` covers no Secrets."""
 
     def __init__(self, client: Client, foo: Foo) -> None:

@@ -1,17 +1,18 @@
 """The loop of controller/reconcile.py without I/O. It never resyncs by itself."""
 
-from foo_operator.controller.peers import Peers
 from foo_operator.controller.view import View
-from foo_operator.domain import names
-from foo_operator.domain.encoding import unpack
 from foo_operator.domain.fields import merged
-from foo_operator.domain.names import Key
 from foo_operator.domain.plan import decide
-from foo_operator.domain.rollout import Confirm
 from foo_operator.domain.settling import observe_burst
 from foo_operator.domain.situation import situation_of
 from foo_operator.domain.status import status_of
 from foo_operator.domain.writes import Apply, Create, Delete
+
+from foo_operator.controller.peers import Peers
+from foo_operator.domain import names
+from foo_operator.domain.encoding import unpack
+from foo_operator.domain.names import Key
+from foo_operator.domain.rollout import Confirm
 from foo_operator.runtime.cache import Origin
 from tests.unit.model.cluster import NAMESPACE
 

@@ -5,9 +5,10 @@ Where the operator may have been misled by a lagging watch, it gets the benefit 
 
 from dataclasses import dataclass, field
 
+from foo_operator.domain.record import Outcome, Record, load_record
+
 from foo_operator.domain import names
 from foo_operator.domain.encoding import unpack
-from foo_operator.domain.record import Outcome, Record, load_record
 from tests.unit.model.cluster import image_of, is_ready
 
 

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from foo_operator.domain import names
 from foo_operator.domain.fields import merged
+
+from foo_operator.domain import names
 from foo_operator.domain.foo import condition
 from foo_operator.domain.settings import Settings
 from tests.unit.model.cluster import Cluster

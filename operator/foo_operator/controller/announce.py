@@ -1,0 +1,31 @@
+"""Tells the log, the metrics and the Events what was just written."""
+
+import logging
+
+from foo_operator import metrics
+from foo_operator.controller.events import Events
+from foo_operator.domain.conditions import Subject
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.reasons import Finding, Reason
+from foo_operator.domain.rollout.state import Outcome, State
+
+log = logging.getLogger(__name__)
+
+
+def announce_reason(key: WorkloadKey, before: Subject, finding: Finding, events: Events) -> None:
+    # A new workload counts as Progressing already, which keeps its cost at two writes.
+    if finding.reason is not (before.reason or Reason.PROGRESSING):
+        level = logging.WARNING if finding.reason.stalls else logging.INFO
+        log.log(level, "%s is %s: %s", key, *finding)
+        warning = finding.reason.stalls or finding.reason is Reason.CONFIG_MISSING
+        events.emit(before, *finding, warning=warning)
+
+
+def announce_outcomes(key: WorkloadKey, before: State, after: State, now: float) -> None:
+    for revision in after.history:
+        if revision.outcome is before.revision(revision.number).outcome:
+            continue
+        log.info("%s: revision %d is %s", key, revision.number, revision.outcome)
+        if revision.outcome is not Outcome.PROGRESSING:
+            metrics.ROLLOUTS[revision.outcome].inc()
+            metrics.ROLLOUT_TIME.observe(max(now - before.started, 0))

@@ -1,0 +1,88 @@
+"""What one reconcile has found out so far."""
+
+import logging
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from foo_operator.domain.apply import refusals
+from foo_operator.domain.apply.writes import Create, Write
+from foo_operator.domain.delivery import Delivery, Observation, Plan, Results
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.reasons import Finding
+from foo_operator.domain.rollout.gates import Context
+from foo_operator.domain.rollout.step import Confirm
+from foo_operator.kube.errors import KubeError
+
+log = logging.getLogger(__name__)
+
+MOST_TRIES = 8
+"""Of one write within one reconcile."""
+
+
+class Decision(NamedTuple):
+    observation: Observation
+    delivery: Delivery
+    context: Context
+    plan: Plan
+
+    @property
+    def has_writes(self) -> bool:
+        return bool(self.plan.writes) and not self.delivery.workload.controls.suspend
+
+
+@dataclass(slots=True)
+class Attempt:
+    key: WorkloadKey
+    decision: Decision | None = None
+    """The latest."""
+    results: Results = field(default_factory=Results)
+    error: Finding | None = None
+    short_of: frozenset[str] = frozenset()
+    _confirmed: Confirm = Confirm.NOTHING
+    _confirmed_for: object = None
+    _tries: Counter[Hashable] = field(default_factory=Counter)
+
+    def take_unconfirmed(self, decision: Decision) -> Confirm:
+        """What the plan still wants read live. An edit meanwhile voids what was read before."""
+        subject = decision.delivery.subject
+        asked = (subject.uid, subject.generation, decision.delivery.workload.controls)
+        if self._confirmed_for != asked:
+            self._confirmed_for, self._confirmed = asked, Confirm.NOTHING
+        unconfirmed = decision.plan.confirm & ~self._confirmed
+        self._confirmed |= unconfirmed
+        return unconfirmed
+
+    def too_often(self, write: Write) -> Finding | None:
+        self._tries[write.purpose] += 1
+        if self._tries[write.purpose] <= MOST_TRIES:
+            return None
+        cause = "it keeps changing, so another controller may be writing the same fields"
+        return refusals.retrying(write, cause)
+
+    def write_failed(self, plan: Plan, write: Write, finding: Finding) -> None:
+        log.warning("%s: %s", self.key, finding.message)
+        self.results.failed[write.purpose] = finding
+        self.results.blocked |= plan.commits
+        if finding.reason.stalls or plan.alters:
+            self._tell(finding)
+        if isinstance(write, Create) and refusals.is_about_quota(finding):
+            self.short_of |= {write.kind}
+
+    def interrupted(self, error: Exception) -> None:
+        if isinstance(error, KubeError | TimeoutError):
+            cause = str(error) or "timed out"
+            log.warning("%s will be retried: %s", self.key, cause)
+        else:
+            cause = "an internal error, which the operator's log shows"
+            log.error("%s will be retried after an internal error", self.key, exc_info=error)
+        self.error = refusals.interrupted(cause)
+        if self.decision is None or self.decision.plan.alters:
+            self._tell(self.error)
+
+    def _tell(self, finding: Finding) -> None:
+        """The first is the cause of those that follow, unless only a later one stalls."""
+        told = self.results.problem
+        if told is None or (finding.reason.stalls and not told.reason.stalls):
+            self.results.problem = finding

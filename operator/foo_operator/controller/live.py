@@ -1,0 +1,81 @@
+"""Live reads, for the few moments when the cache is not enough. All go into the cache."""
+
+from foo_operator.controller.cache import Cache
+from foo_operator.domain.config.content import Config, values_of
+from foo_operator.domain.config.references import SECRET
+from foo_operator.domain.delivery import Delivery, Get, List
+from foo_operator.domain.encoding import Json
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.rollout.step import Confirm
+from foo_operator.kube.client import Client
+from foo_operator.kube.resources import BY_KIND
+
+
+class LiveReads:
+    def __init__(self, client: Client, cache: Cache) -> None:
+        self._client = client
+        self._cache = cache
+
+    async def refresh(self, key: WorkloadKey, kind: str, name: str) -> Json | None:
+        store = self._cache.stores[kind]
+        cached = store.items.get((key.namespace, name))
+        if body := await self._client.get(BY_KIND[kind], key.namespace, name):
+            store.put(body, key)
+        elif cached:
+            store.drop((key.namespace, name), cached.version, key)
+        return body
+
+    async def load_sources(self, key: WorkloadKey) -> None:
+        """Reads those that nothing used when they were last seen, so that no content was kept."""
+        while (observation := self._cache.observe(key)) and (
+            unread := [
+                source
+                for source in observation.sources
+                if source and not (isinstance(source, Config) and source.values is not None)
+            ]
+        ):
+            for source in unread:
+                await self.refresh(key, source.kind, source.name)
+
+    async def confirm(self, delivery: Delivery, what: Confirm) -> None:
+        for read in delivery.reads(what):
+            await self._read(delivery.workload.key, read)
+
+    async def secret_values(self, delivery: Delivery, *more: str) -> list[str]:
+        """Those of its sources, its snapshots and the Secrets named, as the API encodes them."""
+        workload = delivery.workload
+        reads: list[Get | List] = [Get(SECRET, name) for name in more]
+        if any(each.source.kind == SECRET for each in workload.snapshots.values()):
+            reads += (read for read in delivery.reads(Confirm.SNAPSHOTS) if isinstance(read, List))
+        found = [
+            values_of(body).get("data", {})
+            for read in reads
+            if read.kind == SECRET
+            for body in await self._read(workload.key, read)
+        ]
+        values = [value for data in found for value in data.values()]
+        return values + self.source_values(workload.key)
+
+    def source_values(self, key: WorkloadKey) -> list[str]:
+        observation = self._cache.observe(key)
+        return [
+            value
+            for source in (observation.sources if observation else ())
+            if isinstance(source, Config) and source.kind == SECRET and source.values
+            for value in source.values.get("data", {}).values()
+        ]
+
+    async def _read(self, key: WorkloadKey, read: Get | List) -> list[Json]:
+        if isinstance(read, Get):
+            body = await self.refresh(key, *read)
+            return [body] if body else []
+        store, resource = self._cache.stores[read.kind], BY_KIND[read.kind]
+        gone = {name: store.items.get((key.namespace, name)) for name in read.cached}
+        listed = self._client.items(resource, key.namespace, labelSelector=read.selector)
+        bodies = [body async for body in listed]
+        for body in bodies:
+            store.put(body, key)
+            gone.pop(body["metadata"]["name"], None)
+        for item in filter(None, gone.values()):
+            store.drop((key.namespace, item.name), item.version, key)
+        return bodies

@@ -1,0 +1,1 @@
+"""Writes as data, and the managed fields that tell whether one is needed."""

@@ -1,0 +1,77 @@
+"""What the status says when a write does not land."""
+
+from base64 import b64decode
+from collections.abc import Iterable
+
+import orjson
+
+from foo_operator.domain.apply.writes import Write
+from foo_operator.domain.objects import Object
+from foo_operator.domain.reasons import Finding, Reason
+
+_LONGEST_QUOTE = 1500
+# To mask anything shorter would blot out the message, and protect next to nothing.
+_SHORTEST_VALUE = 4
+_SHORTEST_LINE = 12
+
+
+def refused(write: Write, cause: str) -> Finding:
+    return Finding(
+        Reason.INVALID_SPEC,
+        f"The API server refused {write.kind} {write.name}: {_quote(cause)}. What runs is "
+        "untouched. Correct the spec, or lift the policy or quota that forbids it.",
+    )
+
+
+def name_taken(write: Write, other: Object) -> Finding:
+    owner = f"is controlled by {other.controller}" if other.controller else "is someone else's"
+    return Finding(
+        Reason.RESOURCE_EXISTS,
+        f"{write.kind} {write.name} already exists and {owner}, and a snapshot needs that name. "
+        "Delete it.",
+    )
+
+
+def rewritten(write: Write, keys: Iterable[str]) -> Finding:
+    return Finding(
+        Reason.INVALID_SPEC,
+        f"An admission webhook or policy rewrites the snapshot {write.kind} {write.name} "
+        f"(keys: {_quote(', '.join(sorted(keys)))}), so it would be no copy of its source. What "
+        "runs is untouched. Exempt the snapshots from that webhook, or make the source Live.",
+    )
+
+
+def retrying(write: Write, cause: str) -> Finding:
+    return Finding(
+        Reason.PROGRESSING, f"Retrying to write {write.kind} {write.name}: {_quote(cause)}."
+    )
+
+
+def interrupted(cause: str) -> Finding:
+    return Finding(Reason.PROGRESSING, f"Retrying after an error: {_quote(cause)}.")
+
+
+def is_about_quota(finding: Finding) -> bool:
+    return "exceeded quota" in finding.message
+
+
+def without_values(message: str, encoded_values: Iterable[str]) -> str:
+    """An admission webhook may quote a Secret, in the refusal of any object."""
+    forms: set[str] = set()
+    for encoded in encoded_values:
+        text = b64decode(encoded).decode(errors="replace").strip()
+        whole = (encoded, text, orjson.dumps(text).decode()[1:-1])
+        forms.update(form for form in whole if len(form) >= _SHORTEST_VALUE)
+        forms.update(
+            line for line in map(str.strip, text.splitlines()) if len(line) >= _SHORTEST_LINE
+        )
+    for form in sorted(forms, key=len, reverse=True):
+        message = message.replace(form, "***")
+    return message
+
+
+def _quote(text: str) -> str:
+    # The cause stands at the start or the end; the middle of a long one is a dump of the object.
+    half = _LONGEST_QUOTE // 2
+    text = text.rstrip(". \n")
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:half]} ... {text[-half:]}"

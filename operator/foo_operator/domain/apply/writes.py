@@ -1,0 +1,98 @@
+"""The writes that a plan can ask for, and the one that brings an object in line, if any.
+
+A write names the object that it was planned against. The writer sends that object's UID and version
+along, so a plan made from a stale cache is refused and made again.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from foo_operator.domain import names
+from foo_operator.domain.apply.managed_fields import covers, holds
+from foo_operator.domain.encoding import Json, unpack
+from foo_operator.domain.objects import Object
+
+
+@dataclass(frozen=True, slots=True)
+class Applied(Object):
+    """An object that the operator keeps in line by server-side apply."""
+
+    digest: str | None
+    fields: str
+    """Packed: the fields that the API server still counts as ours."""
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    kind: str
+    name: str
+
+    @property
+    def purpose(self) -> Hashable:
+        """Equal for a write that is planned again, so that one which failed is not repeated."""
+        return (type(self).__name__, self.kind, self.name)
+
+
+@dataclass(frozen=True, slots=True)
+class Create(Write):
+    """Of a snapshot. It fails if what is stored is not what was sent."""
+
+    body: Json
+    dry_run_first: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Apply(Write):
+    body: Json
+    existing: Object | None
+    takes_over: bool = False
+    """Replace the spec that is there instead of merging into it."""
+    body_if_same_pods: Json | None = None
+    """Used instead if the pod template that is there turns out to be the wanted one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reapply(Write):
+    """An apply whose body is made from the live object, of which the cache keeps too little."""
+
+    body_from: Callable[[Json], Json]
+    existing: Object
+
+
+@dataclass(frozen=True, slots=True)
+class Patch(Write):
+    body: Json
+    existing: Object
+
+    @property
+    def purpose(self) -> Hashable:
+        return ("Patch", self.kind, self.name, *sorted(self.body))
+
+
+@dataclass(frozen=True, slots=True)
+class Delete(Write):
+    existing: Object
+
+
+def is_current(owner: Object, body: Json, existing: Applied) -> bool:
+    metadata = body["metadata"]
+    if (
+        not existing.owned_by(owner)
+        or existing.digest != metadata["annotations"][names.APPLIED_DIGEST]
+    ):
+        return False
+    managed = {"labels": metadata["labels"], "annotations": metadata["annotations"]}
+    return covers(unpack(existing.fields), {"metadata": managed, "spec": body["spec"]})
+
+
+def apply(owner: Object, body: Json, existing: Applied | None) -> Apply:
+    # Our digest is someone else's field after adoption, a restore or `kubectl rollout undo`.
+    takes_over = existing is not None and not (
+        existing.owned_by(owner)
+        and holds(unpack(existing.fields), "metadata", "annotations", names.APPLIED_DIGEST)
+    )
+    return Apply(body["kind"], body["metadata"]["name"], body, existing, takes_over)
+
+
+def delete(existing: Object) -> Delete:
+    return Delete(existing.kind, existing.name, existing)

@@ -1,0 +1,57 @@
+"""The object that carries a workload's status, and its conditions as kstatus reads them."""
+
+from dataclasses import dataclass
+
+from foo_operator.domain.encoding import Json, format_time, unpack
+from foo_operator.domain.objects import Object, condition
+from foo_operator.domain.reasons import Finding, Reason
+
+_REASONS = {reason.value: reason for reason in Reason}
+
+
+@dataclass(frozen=True, slots=True)
+class Subject(Object):
+    """What a user writes the rollout's options in, and reads its status and Events from."""
+
+    generation: int
+    status: str
+    """Packed."""
+    reason: Reason | None
+
+
+def reason_in(status: Json) -> Reason | None:
+    return _REASONS.get(condition(status, "Ready").get("reason", ""))
+
+
+def conditions_of(subject: Subject, finding: Finding, available: bool, now: float) -> list[Json]:
+    states = [
+        ("Ready", finding.reason is Reason.SYNCED, *finding),
+        ("Available", True, "Serving", "At least one pod is available.")
+        if available
+        else ("Available", False, "NoPodAvailable", "No pod is available."),
+    ]
+    if finding.reason is not Reason.SYNCED:
+        states.append(("Stalled" if finding.reason.stalls else "Reconciling", True, *finding))
+    previous, conditions = unpack(subject.status), []
+    for kind, holds, reason, message in states:
+        before = condition(previous, kind)
+        since = before.get("lastTransitionTime") if before.get("status") == str(holds) else None
+        conditions.append(
+            {
+                "type": kind,
+                "status": str(holds),
+                "reason": str(reason),
+                "message": message,
+                "lastTransitionTime": since or format_time(now),
+                "observedGeneration": subject.generation,
+            }
+        )
+    return conditions
+
+
+def status_with(subject: Subject, finding: Finding, now: float) -> Json:
+    """The status as it stands, but for the finding: for when nothing more could be worked out."""
+    previous = unpack(subject.status)
+    available = condition(previous, "Available").get("status") == "True"
+    conditions = conditions_of(subject, finding, available, now)
+    return previous | {"observedGeneration": subject.generation, "conditions": conditions}

@@ -1,0 +1,120 @@
+"""What Secrets and ConfigMaps hold, as a digest of each key.
+
+Content is compared by these digests. They live in memory only: written anywhere, they would let a
+reader guess a weak password.
+"""
+
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+from foo_operator.domain import names
+from foo_operator.domain.config.references import Source
+from foo_operator.domain.encoding import Json
+from foo_operator.domain.objects import Object, identity_of
+
+Content = Mapping[str, bytes]
+"""By key. An optional source that is absent counts as empty."""
+Changes = Mapping[Source, frozenset[str]]
+"""The keys that differ, by source."""
+
+MORE = "*"
+_MOST_LISTED_KEYS = 20
+_MOST_LISTED_BYTES = 2048
+
+# Kubernetes fills, rotates and revokes these; a copy would outlive that.
+_LIVE_SECRET_TYPES = ("kubernetes.io/service-account-token", "bootstrap.kubernetes.io/token")
+
+
+@dataclass(frozen=True, slots=True)
+class Config(Object):
+    """A Secret or ConfigMap that is a source or a snapshot."""
+
+    always_live: bool
+    copy_of: str | None
+    content: Content = field(repr=False)
+    values: Mapping[str, Mapping[str, str]] | None = field(repr=False)
+    """By section (data, binaryData) and key. Kept of sources only."""
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """What some pods saw of a source. Verdicts are about excerpts, so they outlast a rename."""
+
+    content: Content = field(repr=False)
+    visible: frozenset[str] | None
+    """None: every key, so one that `content` lacks was absent from the source."""
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.content.items()))
+
+    def agrees_on(self, key: str, source: Content) -> bool:
+        seen = self.visible is None or key in self.visible
+        return seen and self.content.get(key) == source.get(key)
+
+    def agrees_with(self, source: Content) -> bool:
+        return not differing_keys(self.content, source, self.visible)
+
+
+def parse_config(kind: str, body: Json, *, is_source: bool) -> Object:
+    identity = identity_of(kind, body)
+    plain = Object(*identity)
+    if not is_source and plain.claimant is None:
+        return plain
+    always_live = body.get("type") in _LIVE_SECRET_TYPES
+    copy_of = (body["metadata"].get("annotations") or {}).get(names.SOURCE)
+    values = values_of(body)
+    content = {
+        sys.intern(key): blake2b(value.encode(), digest_size=16, person=section.encode()).digest()
+        for section, entries in values.items()
+        for key, value in entries.items()
+    }
+    kept = values if is_source else None
+    return Config(*identity, always_live, copy_of and sys.intern(copy_of), content, kept)
+
+
+def values_of(body: Json) -> dict[str, dict[str, str]]:
+    return {
+        section: {key: value or "" for key, value in body[section].items()}
+        for section in ("data", "binaryData")
+        if body.get(section)
+    }
+
+
+def differing_keys(
+    old: Content, new: Content, among: Iterable[str] | None = None
+) -> frozenset[str]:
+    if old == new:
+        return frozenset()
+    keys = old.keys() | new.keys() if among is None else among
+    return frozenset(key for key in keys if old.get(key) != new.get(key))
+
+
+def list_keys(changes: Changes) -> tuple[str, ...]:
+    """As Kind/name/key, for people to read. `*` stands for what is left out."""
+    listed = []
+    for source, keys in changes.items():
+        shown = sorted(keys)[:_MOST_LISTED_KEYS] + [MORE] * (len(keys) > _MOST_LISTED_KEYS)
+        listed += [f"{source.kind}/{source.name}/{key}" for key in shown]
+    return shortened(listed)
+
+
+def shortened(listed: Iterable[str]) -> tuple[str, ...]:
+    kept: list[str] = []
+    room = _MOST_LISTED_BYTES
+    for item in listed:
+        if (room := room - len(item)) < 0:
+            return (*kept, MORE)
+        kept.append(item)
+    return tuple(kept)
+
+
+def parse_keys(listed: Iterable[str]) -> Changes:
+    keys: dict[Source, set[str]] = {}
+    for item in listed:
+        kind, _, rest = item.partition("/")
+        name, _, key = rest.partition("/")
+        if name:
+            keys.setdefault(Source(kind, name), set()).add(key)
+    return {source: frozenset(found) for source, found in keys.items()}

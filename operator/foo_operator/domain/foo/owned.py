@@ -1,0 +1,83 @@
+"""A Foo's Deployment, Service and Ingress, trimmed to what deciding needs."""
+
+import sys
+from dataclasses import dataclass
+
+from foo_operator.domain import names
+from foo_operator.domain.apply.managed_fields import applied_fields
+from foo_operator.domain.apply.writes import Applied
+from foo_operator.domain.config.references import Source, named_by
+from foo_operator.domain.encoding import Json, pack, unpack
+from foo_operator.domain.objects import Identity, Object, condition, identity_of
+from foo_operator.domain.rollout.stored import Stored, load_state
+from foo_operator.domain.workloads.deployment import DEPLOYMENTS
+from foo_operator.domain.workloads.kind import Progress
+
+DEPLOYMENT = DEPLOYMENTS.name
+SERVICE = "Service"
+INGRESS = "Ingress"
+
+
+@dataclass(frozen=True, slots=True)
+class Deployment(Applied):
+    progress: Progress
+    stored: Stored
+    """The copy of the state that a commit writes."""
+    references: frozenset[Source]
+    generation: int
+    selector: str
+    """Packed."""
+    selector_labels: str
+    """Packed: the pod labels that satisfy the selector."""
+    image: str | None
+    adopted_template: str | None
+    replicas: int
+    updated: int
+    available: int
+    has_status: bool
+    completed: bool
+    """Its last rollout did, whatever has become of the count since."""
+
+
+def parse_applied(kind: str, body: Json) -> Object:
+    identity = identity_of(kind, body)
+    plain = Object(*identity)
+    if plain.claimant is None:
+        return plain
+    annotations = body["metadata"].get("annotations") or {}
+    applied = (*identity, annotations.get(names.APPLIED_DIGEST), sys.intern(applied_fields(body)))
+    return _parse_deployment(applied, body) if kind == DEPLOYMENT else Applied(*applied)
+
+
+def _parse_deployment(applied: tuple[*Identity, str | None, str], body: Json) -> Deployment:
+    metadata, status = body["metadata"], body.get("status") or {}
+    annotations = metadata.get("annotations") or {}
+    template, selector = DEPLOYMENTS.pod_template(body), body["spec"]["selector"]
+    selecting = {*selector.get("matchLabels", ())}
+    selecting.update(term["key"] for term in selector.get("matchExpressions", ()))
+    labels = (template.get("metadata") or {}).get("labels", {})
+    containers = template["spec"]["containers"]
+    image = next((c.get("image") for c in containers if c["name"] == "nginx"), None)
+    return Deployment(
+        *applied,
+        progress=DEPLOYMENTS.progress(body),
+        stored=_parse_state(annotations.get(names.ROLLOUT_STATE)),
+        references=named_by(template["spec"]),
+        generation=metadata["generation"],
+        selector=pack(selector),
+        selector_labels=pack({key: value for key, value in labels.items() if key in selecting}),
+        image=image and sys.intern(image),
+        adopted_template=annotations.get(names.ADOPTED_TEMPLATE),
+        replicas=status.get("replicas", 0),
+        updated=status.get("updatedReplicas", 0),
+        available=status.get("availableReplicas", 0),
+        has_status="observedGeneration" in status,
+        completed=condition(status, "Progressing").get("reason") == "NewReplicaSetAvailable",
+    )
+
+
+def _parse_state(annotation: str | None) -> Stored:
+    try:
+        return load_state(unpack(annotation)) if annotation else None
+    except ValueError:
+        return None

@@ -1,0 +1,107 @@
+"""A Foo, with its defaults filled in."""
+
+import sys
+from dataclasses import dataclass
+from functools import lru_cache
+
+from foo_operator.domain import names
+from foo_operator.domain.conditions import Subject, reason_in
+from foo_operator.domain.config.references import Source, Use, has_readiness_probe, uses_of
+from foo_operator.domain.encoding import Json, pack, unpack, without_nulls
+from foo_operator.domain.objects import identity_of
+from foo_operator.domain.rollout.stored import Stored, load_state
+from foo_operator.domain.rollout.workload import Controls, Policy
+from foo_operator.domain.workloads.deployment import DEPLOYMENTS
+
+
+@dataclass(frozen=True, slots=True)
+class Rollout:
+    policy: Policy
+    strategy: str
+    """Packed."""
+    keeps_serving: bool
+    min_ready_seconds: int
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    """`template`, `service` and `ingress` only pass through, so they stay packed."""
+
+    deployment_name: str
+    replicas: int | None
+    template: str | None
+    service: str | None
+    ingress: str | None
+    uses: tuple[Use, ...]
+    has_readiness_probe: bool
+    rollout: Rollout
+
+
+@dataclass(frozen=True, slots=True)
+class Foo(Subject):
+    spec: Spec
+    controls: Controls
+    stored: Stored
+    """The status's copy of the state."""
+
+    @property
+    def key(self) -> names.WorkloadKey:
+        return names.WorkloadKey(names.FOO, self.namespace, self.name)
+
+
+_controls = lru_cache(maxsize=16)(Controls)  # Most Foos have none, and so share one object.
+
+
+def parse_foo(body: Json) -> Foo:
+    metadata, spec, status = body["metadata"], body.get("spec") or {}, body.get("status") or {}
+    annotations = metadata.get("annotations") or {}
+    return Foo(
+        *identity_of(names.FOO, body),
+        generation=metadata["generation"],
+        status=pack(status),
+        reason=reason_in(status),
+        spec=_parse_spec(spec, metadata["name"]),
+        controls=_controls(
+            annotations.get(names.PIN, "").strip() or None,
+            annotations.get(names.PROMOTE) or None,
+            spec.get("suspend", False),
+        ),
+        stored=load_state(status.get("config")),
+    )
+
+
+def _parse_spec(spec: Json, name: str) -> Spec:
+    template, service, ingress = (
+        without_nulls(spec.get(field)) for field in ("template", "service", "ingress")
+    )
+    live = frozenset(
+        Source(source["kind"], source["name"])
+        for source in spec.get("sources", ())
+        if source.get("policy") == "Live"
+    )
+    pod_spec = template.get("spec", {}) if template else {}
+    return Spec(
+        deployment_name=sys.intern(spec.get("deploymentName") or name),
+        replicas=spec.get("replicas"),
+        template=pack(template) if template else None,
+        service=pack(service) if service else None,
+        ingress=pack(ingress) if ingress else None,
+        uses=uses_of(pod_spec, live) if template else (),
+        has_readiness_probe=has_readiness_probe(pod_spec),
+        rollout=_parse_rollout(pack(spec.get("rollout", {}))),
+    )
+
+
+@lru_cache(maxsize=256)  # Most Foos agree here, and so share one object.
+def _parse_rollout(packed: str) -> Rollout:
+    rollout = unpack(packed)
+    strategy = {"type": "RollingUpdate"} | rollout.get("strategy", {})
+    if strategy["type"] == "RollingUpdate":
+        limits = strategy.get("rollingUpdate", {})
+        strategy["rollingUpdate"] = {"maxUnavailable": 0, "maxSurge": "25%"} | limits
+    return Rollout(
+        policy=Policy.of(rollout),
+        strategy=pack(strategy),
+        keeps_serving=DEPLOYMENTS.keeps_serving({"strategy": strategy}),
+        min_ready_seconds=rollout.get("minReadySeconds", 5),
+    )

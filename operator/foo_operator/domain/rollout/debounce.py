@@ -1,0 +1,39 @@
+"""Waits for a burst of edits to the sources to end, so that they make one revision.
+
+This lives in memory only. After a restart, a change merely waits `settleSeconds` once more.
+"""
+
+from typing import NamedTuple
+
+from foo_operator.domain.config.content import Content
+from foo_operator.domain.config.references import Source
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.rollout.workload import Workload
+
+LONGEST_BURST = 10
+"""In units of `settleSeconds`."""
+
+
+class _Burst(NamedTuple):
+    content: dict[Source, Content]
+    first: float
+    last: float
+
+
+class Debouncer:
+    def __init__(self) -> None:
+        self._bursts: dict[WorkloadKey, _Burst] = {}
+
+    def quiet_at(self, workload: Workload, now: float, settle_seconds: float) -> float:
+        if not (workload.state.current and workload.pending):
+            self.forget(workload.key)
+            return now
+        content = {present.use.source: present.visible for present in workload.sources.values()}
+        burst = self._bursts.get(workload.key)
+        if burst is None or burst.content != content:
+            first = burst.first if burst and now < burst.last + settle_seconds else now
+            burst = self._bursts[workload.key] = _Burst(content, first, now)
+        return min(burst.last + settle_seconds, burst.first + LONGEST_BURST * settle_seconds)
+
+    def forget(self, key: WorkloadKey) -> None:
+        self._bursts.pop(key, None)

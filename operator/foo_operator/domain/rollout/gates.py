@@ -1,0 +1,131 @@
+"""May a change start now?
+
+A gate is a function that returns a `Wait`, or None to let the change through. The first one that
+is shut decides what the status says. To add a gate, write one and list it below for the kinds of
+start that it should hold up. A promote and a real edit pass no gate at all.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from foo_operator.domain.config.content import Changes
+from foo_operator.domain.config.references import Source
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.reasons import Finding
+from foo_operator.domain.rollout import messages
+from foo_operator.domain.rollout.state import Phase, State
+from foo_operator.domain.rollout.workload import KeysBySlot, Workload
+from foo_operator.domain.settings import Settings
+
+FLAP_WINDOW_SECONDS = 600
+HIGHEST_FLAP_LIMIT = 1000
+"""The state keeps the time of each start that counts, so their number needs a bound."""
+
+
+class Cause(Enum):
+    """Why a change is held back, in the words of the message."""
+
+    FAILED = "failed on"
+    STOPPED = "was stopped by hand on"
+    UNREADABLE = "may have failed, under a later release, on"
+
+
+class Hold(NamedTuple):
+    cause: Cause
+    by: WorkloadKey
+    keys: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What the workloads that share a source mean for this one. `staging` works it out."""
+
+    holds: Mapping[Source, Hold] = field(default_factory=dict)
+    awaits: str | None = None
+    """Whom or what the changes that are not held back wait for."""
+    gives_way: bool = False
+    """Its trial cannot go on, and another workload could try instead."""
+
+
+class Context(NamedTuple):
+    """All that a decision depends on besides the workload."""
+
+    turn: Turn
+    settings: Settings
+    now: float
+    quiet_at: float = 0
+    """When the sources will have been quiet for `settleSeconds`."""
+    blocked: bool = False
+    """The API server has just refused to start something, so only what runs is looked after."""
+    short_of: frozenset[str] = frozenset()
+    """The kinds of snapshot for which the namespace's quota has no room."""
+
+
+class Wait(NamedTuple):
+    finding: Finding
+    until: float | None = None
+    brief: bool = False
+    """It ends by itself, so a cosmetic edit does well to wait too and save a restart."""
+
+
+Gate = Callable[[Workload, KeysBySlot, Context], Wait | None]
+
+
+def not_paused(workload: Workload, wanted: KeysBySlot, context: Context) -> Wait | None:
+    if not context.settings.paused:
+        return None
+    return Wait(_waiting(workload, wanted, "the setting paused to be lifted"))
+
+
+def no_other_trial(workload: Workload, wanted: KeysBySlot, _: Context) -> Wait | None:
+    """Newer content of the same source replaces a trial. Any other would muddle its verdict."""
+    under_way = workload.state.phase is Phase.TRYING and workload.can_run_a_trial
+    if not (under_way and workload.on_trial and wanted.keys().isdisjoint(workload.on_trial)):
+        return None
+    awaited = f"the verdict on revision {workload.state.current}"
+    return Wait(_waiting(workload, wanted, awaited), brief=True)
+
+
+def within_flap_limit(workload: Workload, wanted: KeysBySlot, context: Context) -> Wait | None:
+    starts = recent_starts(workload.state, context.now)
+    limit = min(context.settings.flap_limit, HIGHEST_FLAP_LIMIT)
+    if len(starts) < limit:
+        return None
+    until = starts[-limit] + FLAP_WINDOW_SECONDS
+    changes = workload.by_source(wanted)
+    return Wait(messages.throttled(workload.key, changes, len(starts), until), until)
+
+
+def its_turn(workload: Workload, wanted: KeysBySlot, context: Context) -> Wait | None:
+    awaited = context.turn.awaits
+    return Wait(_waiting(workload, wanted, awaited), brief=True) if awaited else None
+
+
+def sources_quiet(workload: Workload, wanted: KeysBySlot, context: Context) -> Wait | None:
+    if context.now >= context.quiet_at:
+        return None
+    return Wait(messages.not_quiet(workload.by_source(wanted)), context.quiet_at, brief=True)
+
+
+IN_TURN: Sequence[Gate] = (not_paused, no_other_trial, within_flap_limit, its_turn, sources_quiet)
+OUT_OF_TURN: Sequence[Gate] = (within_flap_limit, sources_quiet)
+"""For a rescue, and for content that follows a real edit before that has rolled out."""
+GOING_BACK: Sequence[Gate] = (sources_quiet,)
+
+
+def first_shut(
+    gates: Sequence[Gate], workload: Workload, wanted: KeysBySlot, context: Context
+) -> Wait | None:
+    return next(filter(None, (gate(workload, wanted, context) for gate in gates)), None)
+
+
+def recent_starts(state: State, now: float) -> tuple[float, ...]:
+    recent = [start for start in state.starts if now < start + FLAP_WINDOW_SECONDS]
+    return tuple(recent[-HIGHEST_FLAP_LIMIT:])
+
+
+def _waiting(workload: Workload, wanted: KeysBySlot, awaited: str) -> Finding:
+    changes: Changes = workload.by_source(wanted)
+    return messages.waiting(workload.key, changes, awaited)

@@ -1,0 +1,65 @@
+"""Joins a template, its sources and the stored state into what the engine compares.
+
+Every delivery goes through here, so a rename, a missing source and an old format mean the same
+for every kind of workload.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from foo_operator.domain.config.content import Config
+from foo_operator.domain.config.references import Source, Use
+from foo_operator.domain.config.snapshots import Snapshot
+from foo_operator.domain.config.template import Fingerprint, exact_digest, fingerprint_of
+from foo_operator.domain.rollout.migration import migrate
+from foo_operator.domain.rollout.slots import bind
+from foo_operator.domain.rollout.state import State
+from foo_operator.domain.rollout.workload import Present
+
+
+class Inputs(NamedTuple):
+    """The fields of `Workload` that have these names."""
+
+    state: State
+    template: Fingerprint
+    sources: Mapping[str, Present]
+    missing: tuple[str, ...]
+
+
+_NO_STATE = State()
+
+
+def inputs_of(
+    template: str,
+    uses: Sequence[Use],
+    found: Mapping[Source, Config],
+    stored: State | None,
+    snapshots: Collection[Snapshot],
+    name_snapshot: Callable[[Source, int], str],
+) -> Inputs:
+    """`template` is packed. `found` has the sources that exist."""
+    copied = tuple(use for use in uses if not _is_live(use, found.get(use.source)))
+    if not copied:
+        return Inputs(_NO_STATE, Fingerprint(exact_digest(template, ())), {}, ())
+    wanted = fingerprint_of(template, tuple(uses), copied)
+    state = migrate(stored, wanted, copied, snapshots, name_snapshot) if stored else _NO_STATE
+    # A template that renders as a known one keeps that one's stamp, and so its pods.
+    known = (state.template, state.good_template)
+    wanted = next((each for each in known if each.rendered == wanted.rendered), wanted)
+
+    bindings = bind(copied, state.bindings, same_shape=wanted.shape == state.template.shape)
+    sources, missing = {}, []
+    for use, binding in zip(copied, bindings, strict=True):
+        source = found.get(use.source)
+        sources[binding.slot] = Present(binding, use, source.content if source else {})
+        if source is None and use.required:
+            missing.append(str(use.source))
+        elif source:
+            absent = use.required_keys - source.content.keys()
+            missing += [f"key {key} of {use.source}" for key in sorted(absent)]
+    return Inputs(state, wanted, sources, tuple(missing))
+
+
+def _is_live(use: Use, source: Config | None) -> bool:
+    """Nothing waits for a live source: the pod's own init container may be about to make it."""
+    return use.live or (source is not None and source.always_live)

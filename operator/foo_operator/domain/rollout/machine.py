@@ -1,0 +1,238 @@
+"""One workload's next step.
+
+                    a change passes the gates
+        Settled ───────────────────────────────▶ Trying ──┐ newer content, or an edit,
+           ▲  ▲                                   │ │ ▲   │ starts the soak again
+           │  └─── passed, rolled back, gave way ─┘ │ └───┘
+           │                                        │ failed, and not taken back
+           └──────── recovered ───── Halted ◀───────┘
+
+The step is a function of what is observed, so deciding twice does no harm. What runs is judged
+before anything new is started, and so no edit or change that waits can keep a rollback from
+happening.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from foo_operator.domain.config.snapshots import Snapshot
+from foo_operator.domain.reasons import Finding
+from foo_operator.domain.rollout import gates, messages, retention
+from foo_operator.domain.rollout.gates import Context, Wait, first_shut
+from foo_operator.domain.rollout.revisions import Candidate, candidate_for, recorded_snapshots
+from foo_operator.domain.rollout.state import Phase, State, promote_token
+from foo_operator.domain.rollout.step import Confirm, Step
+from foo_operator.domain.rollout.transitions import (
+    begin_trial,
+    fail,
+    give_way,
+    succeed,
+    switch,
+    switch_and_take_edit,
+)
+from foo_operator.domain.rollout.verdicts import soak_start, verdict_on
+from foo_operator.domain.rollout.withholding import Withheld, withheld_from
+from foo_operator.domain.rollout.workload import KeysBySlot, Workload
+
+RESCUE_INTERVAL_SECONDS = 300
+
+
+def next_step(workload: Workload, context: Context) -> Step:
+    if not workload.sources:
+        pin = workload.controls.pin
+        obstacle = messages.pin_missing(workload.key, pin, []) if pin else None
+        surplus = retention.surplus(workload, workload.state, context.turn)
+        return Step(workload.state, obstacle, surplus=surplus, wake_at=workload.health.changes_at)
+    withheld = withheld_from(workload, context.turn)
+    step = _decide(workload, withheld, context)
+    state = retention.trim(workload, step.state, context.short_of)
+    if state != workload.state:
+        state = replace(state, sequence=state.sequence + 1)
+    soak_ends = state.soaking_since + workload.policy.soak_seconds
+    alarms = (step.wake_at, workload.health.changes_at, soak_ends)
+    return replace(
+        step,
+        state=state,
+        obstacle=step.obstacle or (None if workload.controls.pin else withheld.finding),
+        withheld=withheld.changes,
+        surplus=retention.surplus(workload, state, context.turn),
+        wake_at=min((alarm for alarm in alarms if alarm and alarm > context.now), default=None),
+    )
+
+
+def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
+    state, pin, now = _brought_up_to_date(workload, context), workload.controls.pin, context.now
+    if len(workload.sources) > retention.MOST_SOURCES:
+        return Step(
+            workload.state, messages.too_many(len(workload.sources), retention.MOST_SOURCES)
+        )
+    if pin:
+        return _hold_pin(workload, state, context)
+
+    verdict = verdict_on(workload, now)
+    if verdict.failure:
+        failed = fail(workload, state, verdict.failure, now)
+        return Step(failed, confirm=Confirm.PODS | Confirm.SUBJECT)
+    if verdict.passed and not workload.controls.suspend:
+        return Step(succeed(workload, _promote_unspent(workload, state), now))
+    if context.turn.gives_way:
+        return Step(give_way(workload, _promote_unspent(workload, state), now))
+
+    if workload.missing:
+        return Step(state, messages.config_missing(workload.missing))
+    if context.blocked:
+        return Step(state)
+    if state.promote != workload.state.promote:
+        return _promote(workload, state, now)
+    if workload.has_real_edit:
+        step = _start(workload, state, candidate_for(workload, withheld.instead), now)
+        return replace(step, confirm=step.confirm | Confirm.SOURCES)
+    if not workload.fits(state.current):
+        return _replace_lost_snapshots(workload, state, now)
+    return _change_content(workload, state, withheld, context)
+
+
+def _brought_up_to_date(workload: Workload, context: Context) -> State:
+    """The bookkeeping that every step does, and that moves no pod."""
+    state, controls = workload.state, workload.controls
+    if not workload.is_edited:  # The sources may have new names all the same.
+        state = replace(state, bindings=tuple(each.binding for each in workload.sources.values()))
+    if controls.promote and not context.blocked:
+        state = replace(state, promote=promote_token(controls.promote))
+    if workload.health.rolled_out:
+        state = replace(state, template_is_new=False)
+    if controls.pin:
+        return state
+    return replace(state, stopped=0, soaking_since=soak_start(workload, context.now))
+
+
+def _promote_unspent(workload: Workload, state: State) -> State:
+    return replace(state, promote=workload.state.promote)
+
+
+def _hold_pin(workload: Workload, state: State, context: Context) -> Step:
+    """No verdict is given under a pin: whoever set it has overruled them."""
+    key, pin, now = workload.key, workload.controls.pinned_revision, context.now
+    if workload.trial_is_stopped:
+        state = replace(state, stopped=state.current)
+    edit_can_go = not (workload.missing or context.blocked) and workload.fits(pin)
+    if edit_can_go and (workload.is_edited or pin != state.current):
+        state = switch_and_take_edit(workload, state, pin, now)
+    elif state.current and pin != state.current and workload.can_switch_to(pin):
+        state = switch(state, pin, now)
+
+    if workload.missing and pin == state.current:
+        return Step(state, messages.config_missing(workload.missing))
+    if not workload.fits(pin):
+        usable = sorted(each.number for each in state.history if workload.fits(each.number))
+        return Step(state, messages.pin_missing(key, workload.controls.pin or "", usable))
+    changed = workload.by_source(workload.changed_since(pin))
+    return Step(state, messages.pinned(key, pin, changed) if changed else None)
+
+
+def _promote(workload: Workload, state: State, now: float) -> Step:
+    """Takes the present content of every source, past every gate and every rejection."""
+    untried = workload.pending or workload.is_edited or state.phase is Phase.HALTED
+    step = _start(workload, state, candidate_for(workload, {}), now) if untried else Step(state)
+    return replace(step, confirm=step.confirm | Confirm.SOURCES)
+
+
+def _replace_lost_snapshots(workload: Workload, state: State, now: float) -> Step:
+    """No new pod could start, so this waits for nothing. The other sources stay as they are."""
+    if workload.fits(state.last_good):
+        step = Step(switch_and_take_edit(workload, state, state.last_good, now))
+    else:
+        left = _snapshots_of(workload, state.current, but={})
+        step = _start(workload, state, candidate_for(workload, left), now)
+    return replace(step, confirm=Confirm.SNAPSHOTS | Confirm.SUBJECT)
+
+
+def _change_content(workload: Workload, state: State, withheld: Withheld, context: Context) -> Step:
+    rescue, rescue_at = _rescue(workload, state, withheld, context)
+    if rescue:
+        return rescue
+    wanted = {slot: keys for slot, keys in workload.pending.items() if slot not in withheld.instead}
+    if not wanted:
+        return _stay(workload, state, withheld.finding, None, context.now, rescue_at)
+
+    going_back = _is_going_back(workload, state)
+    out_of_turn = state.template_is_new
+    applying = (
+        gates.GOING_BACK if going_back else gates.OUT_OF_TURN if out_of_turn else gates.IN_TURN
+    )
+    if wait := first_shut(applying, workload, wanted, context):
+        return _stay(workload, state, withheld.finding, wait, context.now, rescue_at)
+    if going_back:
+        return Step(switch_and_take_edit(workload, state, state.last_good, context.now))
+    instead = {**_snapshots_of(workload, state.current, but=wanted), **withheld.instead}
+    candidate = candidate_for(workload, instead)
+    return _start(workload, state, candidate, context.now, out_of_turn=out_of_turn)
+
+
+def _is_going_back(workload: Workload, state: State) -> bool:
+    """Every source on trial holds its last good content again."""
+    reverted = bool(workload.on_trial) and workload.unlike_last_good.keys().isdisjoint(
+        workload.on_trial
+    )
+    return reverted and not state.template_is_new and workload.fits(state.last_good)
+
+
+def _rescue(
+    workload: Workload, state: State, withheld: Withheld, context: Context
+) -> tuple[Step | None, float | None]:
+    """Tries the present content when the old has stopped working, as a revoked password does.
+
+    Returns the step, or else when to think of it again.
+    """
+    wanted = {slot: keys for slot, keys in workload.pending.items() if slot not in withheld.stopped}
+    stranded = state.phase is Phase.SETTLED and workload.health.stopped_working
+    if not (stranded and wanted) or context.settings.paused:
+        return None, None
+    candidate = candidate_for(workload, _snapshots_of(workload, state.current, but=wanted))
+    last_try = candidate.revision
+    due = last_try.time + RESCUE_INTERVAL_SECONDS if last_try.rescue and last_try.failure else 0
+    if context.now < due:
+        return None, due
+    if wait := first_shut(gates.OUT_OF_TURN, workload, wanted, context):
+        return _stay(workload, state, None, wait, context.now), None
+    step = _start(workload, state, candidate, context.now, rescue=True)
+    return replace(step, confirm=step.confirm | Confirm.PODS), None
+
+
+def _stay(
+    workload: Workload,
+    state: State,
+    withheld: Finding | None,
+    wait: Wait | None,
+    now: float,
+    wake_at: float | None = None,
+) -> Step:
+    """The content stays. A cosmetic edit goes out on it, unless that content is about to change."""
+    obstacle = withheld or (wait.finding if wait else None)
+    wake_at = min(filter(None, (wake_at, wait.until if wait else None)), default=None)
+    if not workload.is_edited or (wait and wait.brief and workload.edit_can_wait):
+        return Step(state, obstacle, wake_at=wake_at)
+    edited = switch_and_take_edit(workload, state, state.current, now)
+    return Step(edited, obstacle, confirm=Confirm.SOURCES, wake_at=wake_at)
+
+
+def _start(
+    workload: Workload,
+    state: State,
+    candidate: Candidate,
+    now: float,
+    *,
+    out_of_turn: bool = True,
+    rescue: bool = False,
+) -> Step:
+    begun = begin_trial(workload, state, candidate, now, out_of_turn=out_of_turn, rescue=rescue)
+    create = (each for each in candidate.snapshots.values() if each.id not in workload.snapshots)
+    # A snapshot that the cache lacks may show this very content as rejected.
+    complete = recorded_snapshots(state) <= workload.snapshots.keys()
+    confirm = Confirm.NOTHING if complete else Confirm.SNAPSHOTS
+    return Step(begun, create=tuple(create), confirm=confirm)
+
+
+def _snapshots_of(workload: Workload, revision: int, but: KeysBySlot) -> Mapping[str, Snapshot]:
+    found = {slot: workload.usable_snapshot(revision, slot) for slot in workload.sources}
+    return {slot: snapshot for slot, snapshot in found.items() if snapshot and slot not in but}

@@ -1,0 +1,139 @@
+"""What the status says. No message holds a clock or a counter, since each change is a write."""
+
+from collections.abc import Iterable
+
+from foo_operator.domain import names
+from foo_operator.domain.config.content import MORE, Changes, parse_keys
+from foo_operator.domain.encoding import format_time
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.reasons import Finding, Reason
+from foo_operator.domain.rollout.state import FORMAT, Revision
+
+_MOST_NAMED = 5
+
+
+def describe(changes: Changes) -> str:
+    parts = []
+    for source, keys in changes.items():
+        named = sorted(keys - {MORE})
+        parts.append(f"{source} ({'key' if len(named) == 1 else 'keys'} {_listing(named)})")
+    return _listing(parts) or "the sources"
+
+
+def config_missing(missing: tuple[str, ...]) -> Finding:
+    return Finding(
+        Reason.CONFIG_MISSING,
+        f"Not found: {_listing(missing)}. Create it, or mark the reference optional. "
+        "Until then running pods stay, and edits of the template wait.",
+    )
+
+
+def too_many(count: int, limit: int) -> Finding:
+    return Finding(
+        Reason.INVALID_SPEC,
+        f"The template names {count} sources that need snapshots, and the limit is {limit}. "
+        "What runs is untouched. Merge some, or make them Live.",
+    )
+
+
+def unknown_format(found: int) -> Finding:
+    return Finding(
+        Reason.UNKNOWN_FORMAT,
+        f"The stored rollout state has format {found}, and this release reads up to {FORMAT}. "
+        "Nothing is changed until the operator is upgraded to the release that wrote it.",
+    )
+
+
+def pin_missing(key: WorkloadKey, pin: str, usable: list[int]) -> Finding:
+    return Finding(
+        Reason.CONFIG_MISSING,
+        f"The pinned revision {pin[:40]!r} is not kept, or lacks a source that the "
+        f"template needs. Usable revisions: {', '.join(map(str, usable)) or 'none'}. "
+        f"Pin one of those, or clear the pin: {key.command('promote')}",
+    )
+
+
+def pinned(key: WorkloadKey, revision: int, changes: Changes) -> Finding:
+    return Finding(
+        Reason.PINNED,
+        f"Revision {revision} is pinned, so the change to {describe(changes)} is not applied. "
+        f"Remove the annotation {names.PIN}, or run: {key.command('promote')}",
+    )
+
+
+def suspended(key: WorkloadKey) -> Finding:
+    return Finding(
+        Reason.SUSPENDED,
+        f"A change is not applied while spec.suspend is true. Run: {key.command('resume')}",
+    )
+
+
+def rolled_back(key: WorkloadKey, changes: Changes, failed: Revision, current: int) -> Finding:
+    cause = f": {failed.failure}" if failed.failure else ""
+    return Finding(
+        Reason.CONFIG_ROLLED_BACK,
+        f"The change to {describe(changes)} failed as revision {failed.number} and was taken "
+        f"back{cause}. Revision {current} runs. "
+        f"Correct the source, or try again: {key.command('promote')}",
+    )
+
+
+def halted(key: WorkloadKey, failed: Revision) -> Finding:
+    return Finding(
+        Reason.ROLLOUT_FAILED,
+        f"The change to {describe(parse_keys(failed.changed_keys))} failed as revision "
+        f"{failed.number} and was not taken back: {failed.failure}. Correct the source or the "
+        f"template, or go back: {key.command('rollback')}",
+    )
+
+
+def pods_fail(key: WorkloadKey, cause: str, selector: str) -> Finding:
+    return Finding(
+        Reason.ROLLOUT_FAILED,
+        f"The pods do not come up: {cause}. Nothing was taken back, and Kubernetes keeps trying. "
+        f"Look at them: kubectl describe pods -n {key.namespace} -l {selector}",
+    )
+
+
+def failed_without(key: WorkloadKey, cause: str, withheld: Changes) -> Finding:
+    return Finding(
+        Reason.ROLLOUT_FAILED,
+        f"The pods do not come up: {cause}. They lack the change to {describe(withheld)}, which "
+        f"was rejected, and they may need it. To give it to them: {key.command('promote')}",
+    )
+
+
+def held_back(key: WorkloadKey, changes: Changes, cause: str, by: WorkloadKey) -> Finding:
+    return Finding(
+        Reason.HELD_BACK,
+        f"The change to {describe(changes)} {cause} {by.title}, so it is not tried here. "
+        f"Correct the source, or try it anyway: {key.command('promote')}",
+    )
+
+
+def waiting(key: WorkloadKey, changes: Changes, awaited: str) -> Finding:
+    return Finding(
+        Reason.WAITING,
+        f"The change to {describe(changes)} waits for {awaited}. "
+        f"To go now: {key.command('promote')}",
+    )
+
+
+def throttled(key: WorkloadKey, changes: Changes, count: int, until: float) -> Finding:
+    return Finding(
+        Reason.THROTTLED,
+        f"After {count} config rollouts in 10 minutes (flapLimit), the change to "
+        f"{describe(changes)} waits until {format_time(until)}. "
+        f"To go now: {key.command('promote')}",
+    )
+
+
+def not_quiet(changes: Changes) -> Finding:
+    return Finding(
+        Reason.PROGRESSING, f"The change to {describe(changes)} starts once the sources are quiet."
+    )
+
+
+def _listing(items: Iterable[str]) -> str:
+    items = list(items)
+    return ", ".join(items[:_MOST_NAMED]) + (" and more" if len(items) > _MOST_NAMED else "")

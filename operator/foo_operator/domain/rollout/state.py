@@ -1,0 +1,142 @@
+"""What the engine remembers of one workload. One write commits it, together with the pods' stamp.
+
+Sources are known here by *slot*, not by name. A slot is the part that a source plays in the pod
+template, and it stays the same when Kustomize gives the source a new name. A revision says which
+snapshot fills each slot.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+from foo_operator.domain.config.template import Fingerprint
+from foo_operator.domain.encoding import digest
+
+FORMAT = 2
+_LONGEST_PROMOTE = 100
+
+
+class Phase(StrEnum):
+    TRYING = "Trying"
+    """The current revision, or the template, has yet to be judged."""
+    SETTLED = "Settled"
+    """The last good revision runs, under the last good template."""
+    HALTED = "Halted"
+    """What is current has failed, and was not taken back."""
+
+
+class Outcome(StrEnum):
+    PROGRESSING = "Progressing"
+    GOOD = "Good"
+    ROLLED_BACK = "RolledBack"
+    HALTED = "Halted"
+    SUPERSEDED = "Superseded"
+
+
+class Binding(NamedTuple):
+    """Which source fills a slot. Each field is a short id."""
+
+    slot: str
+    source: str
+    place: str
+    view: str
+    """Stands for the keys that the pods can see."""
+
+
+class Rejection(NamedTuple):
+    """The content of this snapshot was part of a trial that failed."""
+
+    slot: str
+    snapshot: str
+    view: str
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """One content of all the sources, and what became of it. The CRD describes the fields."""
+
+    number: int
+    snapshots: Mapping[str, str] = field(default_factory=dict)
+    """The id of a snapshot, by slot."""
+    time: int = 0
+    outcome: Outcome = Outcome.SUPERSEDED
+    changed_keys: tuple[str, ...] = ()
+    failure: str | None = None
+    blamed: bool = False
+    rescue: bool = False
+    retries: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """Revisions count from 1, so 0 means none."""
+
+    format: int = FORMAT
+    sequence: int = 0
+    """Tells the newer of two copies: `kubectl rollout undo` brings back an old annotation."""
+
+    # What the pods are told to run.
+    current: int = 0
+    template: Fingerprint = field(default_factory=Fingerprint)
+    bindings: tuple[Binding, ...] = ()
+    retry: int = 0
+    """Gives a retry fresh pods, so that those of the failed trial are not held against it."""
+
+    # How that is going.
+    phase: Phase = Phase.TRYING
+    template_is_new: bool = False
+    """A real edit has not yet rolled out."""
+    out_of_turn: bool = False
+    """The trial did not wait for its turn, so it does not give way to another either."""
+    started: float = 0
+    soaking_since: float = 0
+
+    # What to go back to.
+    last_good: int = 0
+    good_template: Fingerprint = field(default_factory=Fingerprint)
+    good_retry: int = 0
+    proven: bool = False
+    """The last good revision passed a whole soak, which a first revision does not."""
+    returned: float = 0
+    """When the pods were last told to start anew on it."""
+
+    # How earlier trials ended.
+    rejected: int = 0
+    rejections: tuple[Rejection, ...] = ()
+    stopped: int = 0
+    """The revision that was on trial when the pin was set."""
+    gave_way: int = 0
+    """The revision whose pods could not start here, so that another workload tries it first."""
+    history: tuple[Revision, ...] = ()
+
+    latest: int = 0
+    promote: str | None = None
+    starts: tuple[float, ...] = ()
+    """Of recent config rollouts, for `flapLimit`."""
+
+    @property
+    def pod_stamp(self) -> str:
+        return pod_stamp(self.template.exact, self.current, self.retry)
+
+    @property
+    def has_good_template(self) -> bool:
+        """Cosmetic edits aside."""
+        return self.template.shape == self.good_template.shape
+
+    def revision(self, number: int) -> Revision:
+        return next((each for each in self.history if each.number == number), Revision(number))
+
+    def with_revision(self, revision: Revision) -> Self:
+        others = (each for each in self.history if each.number != revision.number)
+        return replace(self, history=(*others, revision))
+
+
+def pod_stamp(exact_template: str, revision: int = 0, retry: int = 0) -> str:
+    return digest(exact_template, revision, retry)
+
+
+def promote_token(annotation: str | None) -> str | None:
+    """What the state keeps of the annotation, which can be of any length."""
+    return digest(annotation) if annotation and len(annotation) > _LONGEST_PROMOTE else annotation

@@ -1,0 +1,36 @@
+"""The engine's answer."""
+
+from dataclasses import dataclass, field
+from enum import Flag, auto
+
+from foo_operator.domain.config.content import Changes
+from foo_operator.domain.config.snapshots import Snapshot
+from foo_operator.domain.reasons import Finding
+from foo_operator.domain.rollout.state import State
+
+
+class Confirm(Flag):
+    """What must be read live before acting, because a stale copy of it would do harm."""
+
+    NOTHING = 0
+    SOURCES = auto()
+    SNAPSHOTS = auto()
+    PODS = auto()
+    STATE = auto()
+    SUBJECT = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    state: State
+    """What to commit. With no current revision, there is nothing to store."""
+    obstacle: Finding | None = None
+    """Why the present content is not, or not wholly, what the pods get."""
+    withheld: Changes = field(default_factory=dict)
+    """The changes that are left out because they were rejected, here or elsewhere."""
+    create: tuple[Snapshot, ...] = ()
+    """These must exist before the state is committed."""
+    surplus: tuple[Snapshot, ...] = ()
+    """These may go once it is."""
+    confirm: Confirm = Confirm.NOTHING
+    wake_at: float | None = None

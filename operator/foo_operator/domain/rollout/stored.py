@@ -1,0 +1,150 @@
+"""The state as JSON: `status.config`, and the same in an annotation.
+
+The fields outside `state` are public, and the CRD lists them. All bookkeeping goes inside `state`,
+which no version of the CRD prunes. Any change to what a field means needs a new `FORMAT`, a step
+in `migration` and a sample in `tests/unit/stored/`.
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from foo_operator.domain.config.template import Fingerprint
+from foo_operator.domain.encoding import Json, format_time, parse_time, without_nulls
+from foo_operator.domain.rollout.state import (
+    FORMAT,
+    Binding,
+    Outcome,
+    Phase,
+    Rejection,
+    Revision,
+    State,
+)
+
+
+class LaterFormat(NamedTuple):
+    """State that a later release wrote. To guess at its meaning could roll out anything."""
+
+    format: int
+
+
+Stored = State | LaterFormat | None
+
+_PUBLIC = {"current": "current", "last_good": "lastGood", "rejected": "rejected"}
+_PRIVATE = {
+    "format": "format",
+    "sequence": "sequence",
+    "retry": "retry",
+    "template_is_new": "templateIsNew",
+    "out_of_turn": "outOfTurn",
+    "started": "started",
+    "soaking_since": "soakingSince",
+    "good_retry": "goodRetry",
+    "proven": "proven",
+    "returned": "returned",
+    "stopped": "stopped",
+    "gave_way": "gaveWay",
+    "latest": "latest",
+    "promote": "promote",
+}
+_REVISION = {"failure": "failure", "blamed": "blamed", "rescue": "rescue", "retries": "retries"}
+_TEMPLATE = ("template", "rendered", "shape")
+_GOOD_TEMPLATE = ("goodTemplate", "goodRendered", "goodShape")
+
+
+def dump_state(state: State) -> Json:
+    private = {
+        **_dump(state, _PRIVATE),
+        **{name: part or None for name, part in zip(_TEMPLATE, state.template, strict=True)},
+        **{n: part or None for n, part in zip(_GOOD_TEMPLATE, state.good_template, strict=True)},
+        "phase": state.phase.value,
+        "starts": list(state.starts) or None,
+        "bindings": _table(state.bindings),
+        "rejections": _table(state.rejections) or None,
+        "snapshots": {str(each.number): _table(each.snapshots.items()) for each in state.history},
+    }
+    history = [
+        {
+            "revision": revision.number,
+            "time": format_time(revision.time),
+            "outcome": revision.outcome.value,
+            "changedKeys": list(revision.changed_keys) or None,
+            **_dump(revision, _REVISION),
+        }
+        for revision in state.history
+    ]
+    stored: Json = without_nulls({**_dump(state, _PUBLIC), "history": history, "state": private})
+    return stored
+
+
+def load_state(stored: Json | None) -> Stored:
+    """None also for a damaged copy: the other one, or the snapshots, then stand in."""
+    if not stored:
+        return None
+    try:
+        private = stored["state"]
+        if (found := int(private["format"])) > FORMAT:
+            return LaterFormat(found)
+        snapshots = private["snapshots"] if found > 1 else {}
+        return State(
+            phase=Phase(private["phase"]),
+            template=_fingerprint(private, _TEMPLATE),
+            good_template=_fingerprint(private, _GOOD_TEMPLATE),
+            starts=tuple(map(float, private.get("starts", ()))),
+            bindings=tuple(Binding(*row) for row in _rows(private.get("bindings", ""))),
+            rejections=tuple(
+                Rejection(slot, snapshot, view, int(revision))
+                for slot, snapshot, view, revision in _rows(private.get("rejections", ""))
+            ),
+            history=tuple(_revision(entry, snapshots) for entry in stored["history"]),
+            **_load(stored, _PUBLIC, State()),
+            **_load(private, _PRIVATE, State()),
+        )
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return None
+
+
+def newest(copies: Iterable[Stored]) -> Stored:
+    found = [copy for copy in copies if copy]
+    if later := [copy for copy in found if isinstance(copy, LaterFormat)]:
+        return max(later)
+    states = (copy for copy in found if isinstance(copy, State))
+    return max(states, key=lambda state: (state.sequence, state.format), default=None)
+
+
+def _revision(entry: Json, snapshots: Json) -> Revision:
+    number = int(entry["revision"])
+    return Revision(
+        number=number,
+        snapshots=dict(_rows(snapshots.get(str(number), ""))),
+        time=int(parse_time(entry["time"])),
+        outcome=Outcome(entry["outcome"]),
+        changed_keys=tuple(map(str, entry.get("changedKeys", ()))),
+        **_load(entry, _REVISION, Revision(0)),
+    )
+
+
+def _fingerprint(private: Json, fields: tuple[str, str, str]) -> Fingerprint:
+    # Format 1 has the exact digest alone. In place of the others, it makes every edit a real one.
+    exact = private.get(fields[0], "")
+    return Fingerprint(*(str(private.get(field, exact)) for field in fields))
+
+
+def _table(rows: Iterable[Iterable[object]]) -> str:
+    """One string costs the API server, and each cache, far less than as many lists."""
+    return " ".join(":".join(map(str, row)) for row in rows)
+
+
+def _rows(table: str) -> list[Any]:
+    return [row.split(":") for row in table.split()]
+
+
+def _dump(value: State | Revision, fields: dict[str, str]) -> Json:
+    return {stored: getattr(value, field) or None for field, stored in fields.items()}
+
+
+def _load(stored: Json, fields: dict[str, str], defaults: State | Revision) -> Json:
+    values = {field: stored[name] for field, name in fields.items() if name in stored}
+    for field, value in values.items():
+        if isinstance(getattr(defaults, field), int) != isinstance(value, int | float):
+            raise TypeError(field)
+    return values

@@ -1,0 +1,144 @@
+"""The ways in which the state can change. `machine` chooses among them."""
+
+from dataclasses import replace
+
+from foo_operator.domain.config.content import differing_keys, list_keys
+from foo_operator.domain.rollout.gates import recent_starts
+from foo_operator.domain.rollout.revisions import Candidate
+from foo_operator.domain.rollout.state import Outcome, Phase, Rejection, Revision, State
+from foo_operator.domain.rollout.workload import Workload
+
+
+def begin_trial(
+    workload: Workload,
+    state: State,
+    candidate: Candidate,
+    now: float,
+    *,
+    out_of_turn: bool,
+    rescue: bool = False,
+) -> State:
+    """Starts to try a revision under the wanted template. Any trial under way proves nothing."""
+    revision, health = candidate.revision, workload.health
+    if state.last_good and health.rolled_out and health.has_pods and not workload.has_real_edit:
+        # The template has run, so if the pods fail now, the content is to blame.
+        state = replace(state, good_template=state.template)
+    if _is_last_good(state, revision.number, workload.template.shape):
+        return switch_and_take_edit(workload, state, revision.number, now)
+    if revision.failure or (revision.number == state.current and state.phase is Phase.HALTED):
+        revision = replace(revision, retries=revision.retries + 1)
+    if revision.number != state.last_good:
+        revision = _dated(revision, Outcome.PROGRESSING, now)
+        revision = replace(revision, changed_keys=_changed_keys(workload, candidate), rescue=rescue)
+    if not workload.has_real_edit:
+        state = replace(state, starts=(*recent_starts(state, now), round(now, 3)))
+    state = switch_and_take_edit(workload, state, revision.number, now).with_revision(revision)
+    return replace(state, retry=revision.retries, out_of_turn=out_of_turn, gave_way=0)
+
+
+def switch_and_take_edit(workload: Workload, state: State, number: int, now: float) -> State:
+    """Points the pods at a revision, under the wanted template."""
+    edited = replace(
+        state,
+        template=workload.template,
+        bindings=tuple(present.binding for present in workload.sources.values()),
+        template_is_new=state.template_is_new or workload.has_real_edit,
+    )
+    return switch(edited, number, now)
+
+
+def switch(state: State, number: int, now: float) -> State:
+    """Points the pods at a revision, under the template that they have."""
+    left = state.revision(state.current)
+    if left.outcome is Outcome.PROGRESSING and number != state.current:
+        state = state.with_revision(_dated(left, Outcome.SUPERSEDED, now))
+    moved = replace(
+        state,
+        current=number,
+        retry=state.revision(number).retries,
+        phase=Phase.TRYING,
+        started=now,
+        soaking_since=0,
+        latest=max(state.latest, number),
+    )
+    if not _is_last_good(state, number, state.template.shape):
+        return moved
+    # With the same retry, the pod template is the same to the byte, and the old pods stay.
+    return replace(_settled(moved), retry=state.good_retry, returned=int(now))
+
+
+def succeed(workload: Workload, state: State, now: float) -> State:
+    """Makes what is current the last good. Whatever it holds is no longer rejected."""
+    if state.current != state.last_good:
+        good = _dated(state.revision(state.current), Outcome.GOOD, now)
+        state = replace(
+            state.with_revision(replace(good, failure=None, blamed=False, rescue=False)),
+            proven=state.proven or bool(workload.on_trial),
+            rejected=0 if state.rejected == state.current else state.rejected,
+            rejections=tuple(
+                each
+                for each in state.rejections
+                if not workload.same_content(each.snapshot, good.snapshots.get(each.slot))
+            ),
+        )
+    return replace(_settled(state), last_good=state.current, good_retry=state.retry, returned=0)
+
+
+def fail(workload: Workload, state: State, cause: str, now: float) -> State:
+    """Under the last good template, the sources on trial are to blame, and no others."""
+    halted = replace(state, phase=Phase.HALTED, soaking_since=0)
+    if state.current == state.last_good:  # Only the template is new.
+        return halted
+    blamed = state.has_good_template
+    returns = blamed and not workload.policy.halts and workload.can_switch_to(state.last_good)
+    failed = state.revision(state.current)
+    failed = _dated(failed, Outcome.ROLLED_BACK if returns else Outcome.HALTED, now)
+    failed = replace(failed, failure=cause, blamed=blamed or failed.blamed)
+    halted = replace(halted.with_revision(failed), rejected=failed.number)
+    if blamed:
+        new = [
+            Rejection(slot, failed.snapshots[slot], binding.view, failed.number)
+            for slot, binding in workload.on_trial.items()
+        ]
+        again = {rejection.snapshot for rejection in new}
+        older = (each for each in state.rejections if each.snapshot not in again)
+        halted = replace(halted, rejections=(*older, *new))
+    return switch(halted, state.last_good, now) if returns else halted
+
+
+def give_way(workload: Workload, state: State, now: float) -> State:
+    """Returns to the last good revision, and blames nothing."""
+    # Back on the old content it looks healthy, and would be the first in line again.
+    gave_way = state.current if workload.health.cannot_start else 0
+    return replace(switch(state, state.last_good, now), gave_way=gave_way)
+
+
+def _is_last_good(state: State, number: int, shape: str) -> bool:
+    return (number, shape) == (state.last_good, state.good_template.shape)
+
+
+def _settled(state: State) -> State:
+    return replace(
+        state,
+        phase=Phase.SETTLED,
+        good_template=state.template,
+        template_is_new=False,
+        out_of_turn=False,
+        soaking_since=0,
+    )
+
+
+def _changed_keys(workload: Workload, candidate: Candidate) -> tuple[str, ...]:
+    if not (baseline := workload.state.last_good or workload.state.current):
+        return ()
+    changed = {}
+    for slot in workload.sources:
+        before = workload.snapshot(baseline, slot)
+        after = candidate.snapshots[slot].content
+        if keys := differing_keys(before.content if before else {}, after):
+            changed[slot] = keys
+    return list_keys(workload.by_source(changed))
+
+
+def _dated(revision: Revision, outcome: Outcome, now: float) -> Revision:
+    return replace(revision, outcome=outcome, time=int(now))

@@ -1,0 +1,61 @@
+"""Keeps rejected content out of every later change.
+
+A source is withheld while its present content is one that failed in this workload, or that holds
+this workload back. Other changes go on without it: its slot gets the last good snapshot instead.
+So one bad ConfigMap blocks no certificate renewal, and a new image ships no known-bad password.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from foo_operator.domain.config.content import Changes
+from foo_operator.domain.config.snapshots import Snapshot
+from foo_operator.domain.reasons import Finding
+from foo_operator.domain.rollout import messages
+from foo_operator.domain.rollout.gates import Cause, Turn
+from foo_operator.domain.rollout.state import Phase
+from foo_operator.domain.rollout.workload import Workload
+
+
+class Withheld(NamedTuple):
+    instead: Mapping[str, Snapshot]
+    """What each withheld slot gets."""
+    stopped: frozenset[str]
+    """The slots whose change a person stopped. Not even a rescue tries those."""
+    changes: Changes
+    finding: Finding | None
+
+
+def withheld_from(workload: Workload, turn: Turn) -> Withheld:
+    state = workload.state
+    holds = {
+        slot: turn.holds[present.use.source]
+        for slot, present in workload.sources.items()
+        if present.use.source in turn.holds
+    }
+    # What a promote or a rescue is trying again is left to its verdict.
+    rejected = {
+        slot: rejection
+        for slot, rejection in workload.rejected_here.items()
+        if slot in workload.pending or state.phase is Phase.HALTED
+    }
+    instead = {}
+    for slot in (*rejected, *holds):
+        # With no such snapshot, as when an edit requires a new key, only the present will do.
+        earlier = (state.last_good, state.current)
+        if found := next(filter(None, (workload.usable_snapshot(n, slot) for n in earlier)), None):
+            instead[slot] = found
+
+    finding = None
+    if behind := [slot for slot in rejected if slot in instead and slot in workload.pending]:
+        revision = state.revision(max(rejected[slot].revision for slot in behind))
+        changes = workload.by_source({slot: workload.unlike_last_good[slot] for slot in behind})
+        finding = messages.rolled_back(workload.key, changes, revision, state.current)
+    elif slot := next((slot for slot in holds if slot in instead), ""):
+        cause, by, keys = holds[slot]
+        finding = messages.held_back(
+            workload.key, workload.by_source({slot: keys}), cause.value, by
+        )
+    left_out = {slot: keys for slot, keys in workload.pending.items() if slot in instead}
+    stopped = frozenset(slot for slot, hold in holds.items() if hold.cause is Cause.STOPPED)
+    return Withheld(instead, stopped, workload.by_source(left_out), finding)

@@ -1,0 +1,220 @@
+"""All that the engine is told about one workload, and the comparisons that follow from it.
+
+Three contents of each source matter: the *present* one, the *current* revision's, which the pods
+are told to run, and the *last good* revision's.
+
+    present != current      the source has a change `pending`
+    current != last good    the source is `on_trial`
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from foo_operator.domain.config.content import Changes, Content, Excerpt, differing_keys
+from foo_operator.domain.config.references import Source, Use
+from foo_operator.domain.config.snapshots import Snapshot
+from foo_operator.domain.config.template import Fingerprint
+from foo_operator.domain.encoding import Json
+from foo_operator.domain.names import WorkloadKey, parse_revision
+from foo_operator.domain.rollout.state import Binding, Outcome, Phase, Rejection, State
+from foo_operator.domain.workloads.health import Health
+
+KeysBySlot = Mapping[str, frozenset[str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    progress_deadline_seconds: int
+    soak_seconds: int
+    halts: bool
+    staged: bool
+    wave: int
+    history_limit: int
+
+    @classmethod
+    def of(cls, rollout: Json) -> Self:
+        """From `spec.rollout`."""
+        return cls(
+            progress_deadline_seconds=rollout.get("progressDeadlineSeconds", 600),
+            soak_seconds=rollout.get("soakSeconds", 60),
+            halts=rollout.get("onFailure") == "Halt",
+            staged=rollout.get("ordering") != "Independent",
+            wave=rollout.get("wave", 0),
+            history_limit=rollout.get("revisionHistoryLimit", 3),
+        )
+
+
+class Controls(NamedTuple):
+    """What a person has set."""
+
+    pin: str | None = None
+    promote: str | None = None
+    suspend: bool = False
+
+    @property
+    def pinned_revision(self) -> int:
+        return parse_revision(self.pin or "")
+
+
+@dataclass(frozen=True, slots=True)
+class Present:
+    """A source as it is now."""
+
+    binding: Binding
+    use: Use
+    whole: Content = field(repr=False)
+
+    @property
+    def visible(self) -> Content:
+        if self.use.keys is None:
+            return self.whole
+        return {key: self.whole[key] for key in self.use.keys if key in self.whole}
+
+
+class Change(NamedTuple):
+    """The keys in which a snapshot departs from the last good one, and all that its pods saw."""
+
+    keys: frozenset[str]
+    excerpt: Excerpt
+
+
+@dataclass(frozen=True)
+class Workload:
+    key: WorkloadKey
+    policy: Policy
+    controls: Controls
+    state: State
+    """Empty before the first revision."""
+    health: Health
+    """Of the pods that the state describes."""
+
+    template: Fingerprint
+    """As it should be now. An edit has yet to go out if the state has another."""
+    edit_can_wait: bool
+    """A cosmetic edit may stay behind until the change that it came with has its turn."""
+    sources: Mapping[str, Present]
+    """Those of that template which get snapshots, by slot."""
+    missing: tuple[str, ...]
+    """The required sources and keys that do not exist."""
+
+    snapshots: Mapping[str, Snapshot]
+    """All that it has, by id."""
+    name_snapshot: Callable[[Source, int], str]
+    in_use: frozenset[Source]
+    """What its pods and pod templates name."""
+    pod_revisions: frozenset[int]
+
+    idle: bool
+    """It is scaled to zero or paused, so it starts no pod."""
+    refused: bool
+    """Its status says that what it needs cannot be written."""
+    risk: tuple[float, ...]
+    """Within a wave, the lowest goes first."""
+
+    @property
+    def is_edited(self) -> bool:
+        return self.template != self.state.template
+
+    @property
+    def has_real_edit(self) -> bool:
+        return self.template.shape != self.state.template.shape
+
+    @property
+    def can_run_a_trial(self) -> bool:
+        return not (self.idle or self.health.cannot_start)
+
+    @cached_property
+    def pending(self) -> KeysBySlot:
+        return self.changed_since(self.state.current)
+
+    @cached_property
+    def unlike_last_good(self) -> KeysBySlot:
+        return self.changed_since(self.state.last_good or self.state.current)
+
+    @cached_property
+    def on_trial(self) -> Mapping[str, Binding]:
+        """By slot. It goes by the state's template, which may no longer be the wanted one."""
+        state = self.state
+        if not state.last_good or state.current == state.last_good:
+            return {}
+        current, good = (state.revision(n).snapshots for n in (state.current, state.last_good))
+        return {
+            binding.slot: binding
+            for binding in state.bindings
+            if not self.same_content(current.get(binding.slot), good.get(binding.slot))
+        }
+
+    @cached_property
+    def rejected_here(self) -> Mapping[str, Rejection]:
+        """The slots whose present content has failed in this workload."""
+        return {
+            rejection.slot: rejection
+            for rejection in self.state.rejections
+            if (present := self.sources.get(rejection.slot))
+            and (change := self.change_in(rejection.slot, rejection.snapshot, rejection.view))
+            and change.keys & self.unlike_last_good.get(rejection.slot, frozenset())
+            and change.excerpt.agrees_with(present.whole)
+        }
+
+    @property
+    def trial_is_stopped(self) -> bool:
+        """A person has suspended or pinned the workload, and the trial is still in place."""
+        state = self.state
+        if state.phase is not Phase.TRYING or not self.on_trial:
+            return False
+        if self.controls.pin:  # What the pin itself made current is no trial.
+            return state.revision(state.current).outcome is Outcome.PROGRESSING
+        return self.controls.suspend
+
+    def snapshot(self, revision: int, slot: str) -> Snapshot | None:
+        return self.snapshots.get(self.state.revision(revision).snapshots.get(slot, ""))
+
+    def usable_snapshot(self, revision: int, slot: str) -> Snapshot | None:
+        """One that has every key which the wanted template requires."""
+        found = self.snapshot(revision, slot)
+        required = self.sources[slot].use.required_keys
+        return found if found and required <= found.content.keys() else None
+
+    def fits(self, revision: int) -> bool:
+        """The wanted template could run on that revision."""
+        return all(self.usable_snapshot(revision, slot) for slot in self.sources)
+
+    def can_switch_to(self, revision: int) -> bool:
+        """The state's template could, as far as is known of it."""
+        if not self.has_real_edit:
+            return self.fits(revision)
+        return all(self.snapshot(revision, binding.slot) for binding in self.state.bindings)
+
+    def changed_since(self, revision: int) -> KeysBySlot:
+        """The visible keys in which the sources differ from that revision."""
+        ids, changed = self.state.revision(revision).snapshots, {}
+        for slot, present in self.sources.items():
+            then = self.snapshots.get(ids.get(slot, ""))
+            keys = differing_keys(then.content if then else {}, present.whole, present.use.keys)
+            if keys:
+                changed[slot] = keys
+        return changed
+
+    def change_in(self, slot: str, snapshot_id: str, view: str) -> Change | None:
+        snapshot, good = self.snapshots.get(snapshot_id), self.snapshot(self.state.last_good, slot)
+        if snapshot is None:
+            return None
+        before, present = good.content if good else {}, self.sources.get(slot)
+        if present and present.binding.view == view:
+            visible = present.use.keys
+        elif view == "all":
+            visible = None
+        else:  # The pods that ran it saw at least these.
+            visible = frozenset(snapshot.content.keys() | before.keys())
+        keys = differing_keys(before, snapshot.content, visible)
+        return Change(keys, Excerpt(snapshot.content, visible))
+
+    def same_content(self, one: str | None, other: str | None) -> bool:
+        """Of two snapshots, given by id."""
+        first, second = self.snapshots.get(one or ""), self.snapshots.get(other or "")
+        return one == other or bool(first and second and first.content == second.content)
+
+    def by_source(self, changed: KeysBySlot) -> Changes:
+        return {self.sources[slot].use.source: keys for slot, keys in changed.items()}

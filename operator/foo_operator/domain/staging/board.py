@@ -1,0 +1,166 @@
+"""Answers whose turn it is, and tells who should ask again.
+
+A workload waits only for trials, which end or give way by themselves, and for workloads of an
+earlier rank. So no cycle can form.
+
+Each answer that says "wait" notes whom it waits for. That workload is woken when the other one
+moves, or when a proof or an objection on one of its sources comes or goes. A wide rollout
+therefore wakes each workload a few times, and not once for each of the others.
+"""
+
+from itertools import islice
+from typing import NamedTuple
+
+from foo_operator.domain.config.references import Source
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.rollout.gates import Turn
+from foo_operator.domain.staging.line import Line
+from foo_operator.domain.staging.participant import Participant, Rank, Wish
+
+_LineKey = tuple[str, Source]
+
+
+class _Awaited(NamedTuple):
+    other: Rank
+    text: str
+
+
+class Board:
+    def __init__(self) -> None:
+        self._participants: dict[WorkloadKey, Participant] = {}
+        self._lines: dict[_LineKey, Line] = {}
+        self._running: set[WorkloadKey] = set()
+        self._waiting_for: dict[WorkloadKey, set[WorkloadKey]] = {}
+        self._wanting_room: dict[WorkloadKey, None] = {}
+        """In order of arrival: those that only `maxConcurrentRollouts` keeps from starting."""
+        self._crowded: set[_LineKey] = set()
+        """Lines in which a workload leaves the room that there is to those ahead of it."""
+        self._room_was_freed = False
+        self._woken: set[WorkloadKey] = set()
+
+    def participant(self, key: WorkloadKey) -> Participant | None:
+        return self._participants.get(key)
+
+    def turn(self, key: WorkloadKey, limit: int) -> Turn:
+        """`limit` is `maxConcurrentRollouts`."""
+        me = self._participants.get(key)
+        if me is None:
+            return Turn()
+        lines = {source: self._lines[key.namespace, source] for source in me.wishes}
+        holds = {source: hold for source, line in lines.items() if (hold := line.hold_on(me.rank))}
+        free = [s for s, wish in me.wishes.items() if s not in holds and not wish.rejected_here]
+        awaits = self._awaits(me, [lines[source] for source in free], limit)
+        return Turn(holds, awaits, gives_way=not me.running and self._blocks_another(me))
+
+    def put(self, key: WorkloadKey, new: Participant | None) -> None:
+        old = self._participants.get(key)
+        if old == new:
+            return
+        for source in _sources(old) | _sources(new):
+            self._move(key.namespace, source, old, new)
+        self._woken |= self._waiting_for.pop(key, set())
+        self._room_was_freed |= key in self._running and not (new and new.running)
+        self._running.discard(key)
+        if new:
+            self._participants[key] = new
+            self._running.update([key] if new.running else [])
+        else:
+            del self._participants[key]
+
+    def take_woken(self, limit: int) -> set[WorkloadKey]:
+        """The workloads whose answer may have changed since the last call."""
+        woken, self._woken = self._woken, set()
+        room = limit - len(self._running)
+        if self._room_was_freed:
+            for line in filter(None, map(self._lines.get, self._crowded)):
+                woken.update(rank.key for rank in islice(line.queued(), max(room, 0) + 1))
+            self._crowded &= self._lines.keys()
+            self._room_was_freed = False
+        if self._wanting_room and room > 0:
+            # One is enough: if there is still room when its reconcile ends, the next is woken.
+            first = next(iter(self._wanting_room))
+            del self._wanting_room[first]
+            woken.add(first)
+        return woken
+
+    def _awaits(self, me: Participant, lines: list[Line], limit: int) -> str | None:
+        key, room = me.rank.key, limit - len(self._running) + me.running
+        for line in lines:
+            wish = line.wishes[me.rank]
+            if awaited := (
+                _first_trial(line, me, wish)
+                or self._earlier_wave(line, me, wish)
+                or self._those_ahead(line, me, room)
+            ):
+                self._waiting_for.setdefault(awaited.other.key, set()).add(key)
+                self._wanting_room.pop(key, None)
+                return awaited.text
+        if lines and room <= 0 and not me.running:
+            self._wanting_room[key] = None
+            return "another rollout to end (maxConcurrentRollouts)"
+        self._wanting_room.pop(key, None)
+        return None
+
+    def _earlier_wave(self, line: Line, me: Participant, wish: Wish) -> _Awaited | None:
+        trying = (
+            rank
+            for rank in line.trials
+            if rank.wave < me.rank.wave
+            and rank.key in self._running
+            and line.still_on_trial(rank, wish.source)
+        )
+        other = next(line.ahead_of(Rank(me.rank.wave)), None) or max(trying, default=None)
+        return other and _Awaited(other, f"{other.key.title} of wave {other.wave}")
+
+    def _those_ahead(self, line: Line, me: Participant, room: int) -> _Awaited | None:
+        ahead = list(islice(line.ahead_of(me.rank), max(room, 1))) if me.can_prove else []
+        if not ahead or len(ahead) < room:
+            return None
+        self._crowded.add((me.rank.key.namespace, line.source))
+        return _Awaited(ahead[0], f"its turn after {ahead[0].key.title}")
+
+    def _blocks_another(self, me: Participant) -> bool:
+        """Its trial is all that keeps a workload that could prove the content from trying it."""
+        for source in me.trials:
+            line = self._lines[me.rank.key.namespace, source]
+            for rank in line.queued():
+                keys, content, _ = line.wishes[rank]
+                if line.tries_unproven(me.rank, content) and not line.is_proven(keys, content):
+                    return True
+        return False
+
+    def _move(
+        self, namespace: str, source: Source, old: Participant | None, new: Participant | None
+    ) -> None:
+        line = self._lines.get((namespace, source))
+        if line is None:
+            line = self._lines[namespace, source] = Line(source)
+        known = set(line.proofs), dict(line.objections)
+        if old:
+            line.leave(old)
+        if new:
+            line.enter(new)
+        if known != (set(line.proofs), line.objections):
+            self._woken.update(rank.key for rank in line.wishes)
+        self._woken.update(rank.key for rank in line.trials if rank.key not in self._running)
+        if not line:
+            del self._lines[namespace, source]
+
+
+def _first_trial(line: Line, me: Participant, wish: Wish) -> _Awaited | None:
+    """Unproven content is on trial in one place, and the first in line gets that trial."""
+    if line.is_proven(wish.keys, wish.source):
+        return None
+    trying = [rank for rank in line.trials if line.tries_unproven(rank, wish.source)]
+    other = min((rank for rank in trying if rank != me.rank), default=None)
+    if not trying:
+        first = next(line.queued(), None)
+        # No one waits for a workload that proves nothing, so it may wait for anyone.
+        other = first if first and (first < me.rank or not me.can_prove) else None
+    return other and _Awaited(other, f"{other.key.title} to try it first")
+
+
+def _sources(who: Participant | None) -> set[Source]:
+    if who is None:
+        return set()
+    return {*who.wishes, *who.trials, *who.proofs, *(each.source for each in who.objections)}

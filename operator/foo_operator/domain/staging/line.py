@@ -1,0 +1,80 @@
+"""The workloads that one source concerns, and what they know of its content between them."""
+
+from bisect import bisect_left, insort
+from collections import Counter
+from collections.abc import Iterator
+
+from foo_operator.domain.config.content import Content, Excerpt
+from foo_operator.domain.config.references import Source
+from foo_operator.domain.rollout.gates import Cause, Hold
+from foo_operator.domain.rollout.workload import Change
+from foo_operator.domain.staging.participant import Objection, Participant, Rank, Wish
+
+
+class Line:
+    """An index, so that a question costs about the same among a thousand as among five."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.wishes: dict[Rank, Wish] = {}
+        self.trials: dict[Rank, Change] = {}
+        self.proofs: Counter[Excerpt] = Counter()
+        self.objections: dict[Rank, list[Objection]] = {}
+        self._queue: list[Rank] = []
+        """Sorted: those with a wish that could prove it."""
+
+    def __bool__(self) -> bool:
+        return bool(self.wishes or self.trials or self.proofs or self.objections)
+
+    def enter(self, who: Participant) -> None:
+        if wish := who.wishes.get(self.source):
+            self.wishes[who.rank] = wish
+            if who.can_prove and not wish.rejected_here:
+                insort(self._queue, who.rank)
+        if trial := who.trials.get(self.source):
+            self.trials[who.rank] = trial
+        if proof := who.proofs.get(self.source):
+            self.proofs[proof] += 1
+        if objections := [each for each in who.objections if each.source == self.source]:
+            self.objections[who.rank] = objections
+
+    def leave(self, who: Participant) -> None:
+        wish = self.wishes.pop(who.rank, None)
+        if wish and who.can_prove and not wish.rejected_here:
+            del self._queue[bisect_left(self._queue, who.rank)]
+        self.trials.pop(who.rank, None)
+        if proof := who.proofs.get(self.source):
+            self.proofs -= Counter([proof])
+        self.objections.pop(who.rank, None)
+
+    def hold_on(self, rank: Rank) -> Hold | None:
+        """A failure or a stop holds back those who wish for a key that it changed."""
+        wish = self.wishes[rank]
+        holds = [
+            Hold(cause, other.key, change.keys & wish.keys)
+            for other in sorted(self.objections)
+            for _, cause, change in self.objections[other]
+            if other != rank and change.keys & wish.keys and change.excerpt.agrees_with(wish.source)
+        ]
+        return min(holds, key=lambda hold: hold.cause is not Cause.STOPPED, default=None)
+
+    def is_proven(self, keys: frozenset[str], source: Content) -> bool:
+        return all(any(proof.agrees_on(key, source) for proof in self.proofs) for key in keys)
+
+    def still_on_trial(self, rank: Rank, source: Content) -> frozenset[str]:
+        """The keys of that workload's trial whose value the source still has."""
+        trial = self.trials.get(rank)
+        keys = trial.keys if trial else ()
+        return frozenset(key for key in keys if trial and trial.excerpt.agrees_on(key, source))
+
+    def tries_unproven(self, rank: Rank, source: Content) -> bool:
+        return not self.is_proven(self.still_on_trial(rank, source), source)
+
+    def queued(self) -> Iterator[Rank]:
+        """In their order, less those that are held back."""
+        return (rank for rank in self._queue if not self.hold_on(rank))
+
+    def ahead_of(self, rank: Rank) -> Iterator[Rank]:
+        """Nearest first: a message that names the nearest seldom has to be rewritten."""
+        places = reversed(range(bisect_left(self._queue, rank)))
+        return (self._queue[place] for place in places if not self.hold_on(self._queue[place]))

@@ -1,0 +1,168 @@
+"""What the workloads that share a source need to know of one another. It is never stored.
+
+A participant speaks of content, not of revisions or of what a source holds now. So its verdict on a
+value stands for the others even after it has itself moved on to a source of another name, which
+under Kustomize happens to one workload after the other.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+from foo_operator.domain.config.content import Content, Excerpt, differing_keys
+from foo_operator.domain.config.references import Source
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.rollout.gates import Cause
+from foo_operator.domain.rollout.state import Phase
+from foo_operator.domain.rollout.workload import Change, Workload
+
+
+class Rank(NamedTuple):
+    """The lowest goes first."""
+
+    wave: int
+    risk: tuple[float, ...] = ()
+    name: str = ""
+    key: WorkloadKey = WorkloadKey("", "", "")
+
+
+class Wish(NamedTuple):
+    """A change that a workload has yet to get."""
+
+    keys: frozenset[str]
+    source: Content
+    """All that the source holds."""
+    rejected_here: bool
+
+
+class Objection(NamedTuple):
+    source: Source
+    cause: Cause
+    change: Change
+
+
+@dataclass(frozen=True, slots=True)
+class Participant:
+    rank: Rank
+    wishes: Mapping[Source, Wish] = field(default_factory=dict)
+    can_prove: bool = False
+    """A trial here would lead to a verdict, so the others wait for it to have its turn."""
+    trials: Mapping[Source, Change] = field(default_factory=dict)
+    running: bool = False
+    """Those trials are going on, and take one of the `maxConcurrentRollouts`."""
+    proofs: Mapping[Source, Excerpt] = field(default_factory=dict)
+    objections: tuple[Objection, ...] = ()
+
+    def started(self, sources: Iterable[Source]) -> Self:
+        """As it will be once the write that starts a trial of those sources has landed."""
+        begun = {
+            source: Change(wish.keys, Excerpt(wish.source, None))
+            for source in sources
+            if (wish := self.wishes.get(source))
+        }
+        return replace(self, wishes={}, trials={**self.trials, **begun}, running=True)
+
+
+def participant_of(workload: Workload) -> Participant | None:
+    """None for a workload that takes no part in staging."""
+    if not (workload.state.current and workload.policy.staged):
+        return None
+    trials = dict(_changes(workload, workload.state.current)) if _is_on_trial(workload) else {}
+    return Participant(
+        rank=_rank(workload),
+        wishes={
+            present.use.source: Wish(keys, present.whole, slot in workload.rejected_here)
+            for slot, keys in workload.pending.items()
+            # A return to the last good content needs nobody's leave.
+            if slot in workload.unlike_last_good and (present := workload.sources[slot])
+        },
+        can_prove=_can_prove(workload),
+        trials=trials,
+        running=bool(trials) and workload.can_run_a_trial,
+        proofs=_proofs(workload),
+        objections=tuple(_objections(workload)),
+    )
+
+
+def unreadable_participant(workload: Workload) -> Participant | None:
+    """Its state is of a later release, so any snapshot that it does not run may be rejected."""
+    if not workload.policy.staged:
+        return None
+    running = {s.source: s for s in workload.snapshots.values() if s.reference in workload.in_use}
+    visible = {present.use.source: present.use.keys for present in workload.sources.values()}
+    objections = []
+    for snapshot in workload.snapshots.values():
+        if snapshot.source in visible and snapshot.reference not in workload.in_use:
+            instead = running.get(snapshot.source)
+            keys = differing_keys(instead.content if instead else {}, snapshot.content)
+            change = Change(keys, Excerpt(snapshot.content, visible[snapshot.source]))
+            objections.append(Objection(snapshot.source, Cause.UNREADABLE, change))
+    return Participant(_rank(workload), objections=tuple(objections))
+
+
+def _rank(workload: Workload) -> Rank:
+    return Rank(workload.policy.wave, workload.risk, workload.key.name, workload.key)
+
+
+def _is_on_trial(workload: Workload) -> bool:
+    """A trial that cannot go on still counts until it has given way, if it is able to."""
+    state, controls = workload.state, workload.controls
+    if state.phase is not Phase.TRYING or controls.pin or controls.suspend:
+        return False
+    can_give_way = not state.out_of_turn and workload.can_switch_to(state.last_good)
+    return workload.can_run_a_trial or can_give_way
+
+
+def _can_prove(workload: Workload) -> bool:
+    state, controls, health = workload.state, workload.controls, workload.health
+    if controls.suspend or controls.pin or workload.refused or workload.missing:
+        return False
+    if not workload.can_run_a_trial:
+        return False
+    if state.gave_way and workload.pending.keys() - workload.changed_since(state.gave_way).keys():
+        return False
+    if state.phase is Phase.HALTED:  # On content, it is the natural first for the correction.
+        return state.has_good_template
+    return state.phase is Phase.TRYING or not (health.failing_now or health.stopped_working)
+
+
+def _proofs(workload: Workload) -> dict[Source, Excerpt]:
+    state, proofs = workload.state, {}
+    same_keys = workload.template.shape == state.good_template.shape
+    for slot, present in workload.sources.items() if state.proven else ():
+        if snapshot := workload.snapshot(state.last_good, slot):
+            visible = present.use.keys if same_keys else frozenset(snapshot.content)
+            proofs[present.use.source] = Excerpt(snapshot.content, visible)
+    return proofs
+
+
+def _objections(workload: Workload) -> Iterator[Objection]:
+    state = workload.state
+    for slot, snapshot, view, _ in state.rejections:
+        for source, change in _under_each_name(workload, slot, snapshot, view):
+            yield Objection(source, Cause.FAILED, change)
+    stopped = state.stopped if workload.controls.pin else 0
+    if stopped := state.current if workload.trial_is_stopped else stopped:
+        for source, change in _changes(workload, stopped):
+            yield Objection(source, Cause.STOPPED, change)
+
+
+def _changes(workload: Workload, revision: int) -> Iterator[tuple[Source, Change]]:
+    """Where a revision departs from the last good one."""
+    state = workload.state
+    if state.last_good not in (0, revision):
+        snapshots = state.revision(revision).snapshots
+        for binding in state.bindings:
+            snapshot = snapshots.get(binding.slot, "")
+            yield from _under_each_name(workload, binding.slot, snapshot, binding.view)
+
+
+def _under_each_name(
+    workload: Workload, slot: str, snapshot: str, view: str
+) -> Iterator[tuple[Source, Change]]:
+    """Others may know the source by the name that it had when it was copied, or has now."""
+    change = workload.change_in(slot, snapshot, view)
+    if change and change.keys:
+        names = {workload.snapshots[snapshot].source}
+        names.update([workload.sources[slot].use.source] if slot in workload.sources else [])
+        yield from ((name, change) for name in sorted(names))
