@@ -1,17 +1,16 @@
 """What pod statuses, as a kubelet writes them, say about a rollout."""
 
 import math
-from types import SimpleNamespace
 
 import pytest
-from foo_operator.domain.health import health_of
-from foo_operator.domain.pods import parse_pod
 
 from foo_operator.domain.encoding import format_time
 from foo_operator.domain.names import POD_STAMP
+from foo_operator.domain.workloads.health import Timing, health_of
+from foo_operator.domain.workloads.kind import Progress
+from foo_operator.domain.workloads.pods import parse_pod
 
 BORN, DEADLINE = 1_800_000_000, 600
-ROLLOUT = SimpleNamespace(progress_deadline_seconds=DEADLINE, soak_seconds=60)
 
 
 def container(state, restarts=0, **more):
@@ -26,25 +25,25 @@ def running(restarts=0, after=0):
     return container({"running": {"startedAt": format_time(BORN + after)}}, restarts)
 
 
-def pod(*containers, ready=False, init=(), phase="Running", stamp="new", **metadata):
+def pod(*containers, ready=False, init=(), phase="Running", stamp="new", more=None, **metadata):
     born = format_time(BORN)
     identity = {"namespace": "n", "name": "shop-1", "resourceVersion": "1"}
-    metadata |= identity | {"creationTimestamp": born, "annotations": {POD_STAMP: stamp}}
+    metadata = identity | {"creationTimestamp": born, "annotations": {POD_STAMP: stamp}} | metadata
     status = {
         "phase": phase,
         "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": born}],
         "initContainerStatuses": list(init),
         "containerStatuses": list(containers),
     }
-    return parse_pod({"metadata": metadata, "status": status})
+    spec = {"initContainers": [{"name": "sidecar", "restartPolicy": "Always"}]}
+    return parse_pod({"metadata": metadata, "spec": spec, "status": status | (more or {})})
 
 
 def health(*pods, after=0, rolled_back_at=math.inf, **changes):
-    fields = {"pod_stamp": "new", "generation": 2, "observed_generation": 2, "wanted": 1}
-    fields |= {"replicas": 2, "updated": 1, "available": 1}
-    fields |= {"progress": None, "replica_failure": None}
-    deployment = SimpleNamespace(**fields | changes)
-    return health_of(deployment, pods, "new", ROLLOUT, BORN + after, 0, rolled_back_at)
+    progress = Progress(
+        **{"stamp": "new", "observed": True, "rolled_out": False, "wanted": 1} | changes
+    )
+    return health_of(progress, pods, "new", Timing(DEADLINE, 60, 0, rolled_back_at), BORN + after)
 
 
 CRASHING = waiting("CrashLoopBackOff", 3)
@@ -88,36 +87,36 @@ def test_pulling_the_image_is_not_time_spent_unready():
 @pytest.mark.parametrize("reason", ["ImagePullBackOff", "CreateContainerConfigError"])
 def test_a_pod_that_cannot_start_is_stuck_and_no_failure(reason):
     blocked = pod(running(), waiting(reason), phase="Pending")
-    assert health(blocked, after=DEADLINE - 1).stuck is None
+    assert health(blocked, after=DEADLINE - 1).cannot_start is None
     assert health(blocked).changes_at == BORN + DEADLINE
     late = health(blocked, after=DEADLINE)
-    assert reason in late.stuck
-    assert not late.failure and not late.down
+    assert reason in late.cannot_start
+    assert not late.failure and not late.stopped_working
 
 
 def test_a_quota_is_stuck_and_no_failure():
-    refused = health(after=DEADLINE, replica_failure=(BORN, "exceeded quota"), updated=0)
-    assert "exceeded quota" in refused.stuck
+    refused = health(after=DEADLINE, create_failure=(BORN, "exceeded quota"))
+    assert "exceeded quota" in refused.cannot_start
     assert refused.failure is None
 
 
-def test_down_means_that_every_pod_crash_loops_or_has_been_unready_for_a_minute():
-    assert not health(pod(CRASHING), pod(running()), after=59).down
-    assert health(pod(CRASHING), pod(running()), after=60).down
-    assert not health(pod(CRASHING), pod(running(), ready=True), after=60).down
-    assert not health(after=60).down
+def test_stopped_working_means_that_every_pod_crash_loops_or_has_been_unready_for_a_minute():
+    assert not health(pod(CRASHING), pod(running()), after=59).stopped_working
+    assert health(pod(CRASHING), pod(running()), after=60).stopped_working
+    assert not health(pod(CRASHING), pod(running(), ready=True), after=60).stopped_working
+    assert not health(after=60).stopped_working
 
 
 def test_a_status_of_an_earlier_generation_says_nothing():
-    assert health(replicas=1).rolled_out
-    assert not health(replicas=1, observed_generation=1).rolled_out
+    assert health(rolled_out=True).rolled_out
+    assert not health(rolled_out=True, observed=False).rolled_out
 
 
 def test_a_pod_that_a_rollback_made_anew_has_until_the_deadline_to_start():
-    assert not health(pod(running()), after=DEADLINE - 1, rolled_back_at=BORN).down
-    assert health(pod(running()), after=DEADLINE, rolled_back_at=BORN).down
-    assert health(pod(running()), after=60, rolled_back_at=BORN + 1).down
-    assert health(pod(CRASHING), rolled_back_at=BORN).down
+    assert not health(pod(running()), after=DEADLINE - 1, rolled_back_at=BORN).stopped_working
+    assert health(pod(running()), after=DEADLINE, rolled_back_at=BORN).stopped_working
+    assert health(pod(running()), after=60, rolled_back_at=BORN + 1).stopped_working
+    assert health(pod(CRASHING), rolled_back_at=BORN).stopped_working
 
 
 @pytest.mark.parametrize(("lasted", "down"), [(599, True), (600, False)])
@@ -127,9 +126,65 @@ def test_one_crash_after_a_long_run_is_no_crash_loop(lasted, down):
         "startedAt": format_time(BORN - lasted),
         "finishedAt": format_time(BORN),
     }
-    assert health(pod(container({"terminated": run}, restarts=7))).down is down
+    assert health(pod(container({"terminated": run}, restarts=7))).stopped_working is down
 
 
 def test_content_that_the_runtime_cannot_take_is_blamed():
     choked = health(pod(waiting("CreateContainerError"), phase="Pending"), after=DEADLINE)
-    assert choked.failure and not choked.stuck
+    assert choked.failure and not choked.cannot_start
+
+
+@pytest.mark.parametrize(
+    ("init", "blamed"),
+    [
+        (running() | {"name": "sidecar", "started": True}, False),
+        (running(restarts=1) | {"name": "sidecar", "started": True}, False),
+        (running() | {"name": "sidecar", "started": False}, True),
+        (running() | {"name": "wait-for-database"}, True),
+    ],
+)
+def test_an_application_that_waits_is_blamed_only_if_its_own_init_container_holds_it(init, blamed):
+    late = health(pod(waiting("PodInitializing"), init=[init], phase="Pending"), after=DEADLINE)
+    assert (bool(late.failure), bool(late.cannot_start)) == (blamed, not blamed)
+
+
+@pytest.mark.parametrize(
+    ("reason", "others", "blamed"),
+    [
+        (None, {"ContainersReady": "True"}, False),
+        ("ReadinessGatesNotReady", {"ContainersReady": "True"}, True),
+        ("ContainersNotReady", {"ContainersReady": "False"}, True),
+        ("ContainersNotReady", {"ContainersReady": "False", "DisruptionTarget": "True"}, False),
+    ],
+)
+def test_a_lost_or_drained_node_is_no_evidence(reason, others, blamed):
+    conditions = [{"type": "Ready", "status": "False", "reason": reason}]
+    conditions += [{"type": kind, "status": status} for kind, status in others.items()]
+    late = health(pod(running(), more={"conditions": conditions}), after=DEADLINE)
+    assert (bool(late.failure), late.stopped_working) == (blamed, blamed)
+
+
+@pytest.mark.parametrize(
+    ("message", "counts"),
+    [
+        ("Pod ephemeral local storage usage exceeds the total limit of containers 1Gi.", True),
+        ("Container app was using 2Gi, request is 1Gi, has larger consumption of memory.", True),
+        ("The node had condition: [DiskPressure].", False),
+    ],
+)
+def test_only_evictions_for_its_own_use_count_against_an_application(message, counts):
+    evicted = pod(phase="Failed", more={"reason": "Evicted", "message": message})
+    assert (health(evicted).steady_since, health(evicted).failure) == (BORN * counts, None)
+    assert bool(health(evicted, evicted, evicted).failure) is counts
+
+
+def test_old_content_has_stopped_working_if_only_pods_that_started_earlier_still_serve():
+    def born(seconds):
+        return {"creationTimestamp": format_time(BORN + seconds)}
+
+    assert health(pod(running(), ready=True), pod(CRASHING, **born(1))).stopped_working
+    assert not health(
+        pod(running(), ready=True, **born(2)), pod(CRASHING, **born(1))
+    ).stopped_working
+    starting = pod(running(), **born(1))
+    assert not health(pod(running(), ready=True), starting, after=DEADLINE - 1).stopped_working

@@ -4,10 +4,10 @@ import sys
 import click
 import pytest
 import yaml
-from foo_operator.domain.record import Entry, Outcome, Record
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
+from foo_operator.domain.rollout.state import Outcome, Revision, State
 from foo_operator.kube.resources import FOOS, PODS
 from foo_operator.plugin.flags import duration
 from foo_operator.plugin.handback import stops_every_pod
@@ -17,11 +17,11 @@ from foo_operator.plugin.summary import summary
 
 
 def good(revision):
-    return Entry(revision, outcome=Outcome.GOOD)
+    return Revision(revision, outcome=Outcome.GOOD)
 
 
 def failed(revision):
-    return Entry(revision, outcome=Outcome.ROLLED_BACK, failure="it crashed")
+    return Revision(revision, outcome=Outcome.ROLLED_BACK, failure="it crashed")
 
 
 @pytest.mark.parametrize(
@@ -31,15 +31,15 @@ def failed(revision):
         ([good(1), good(2), good(3)], 2, 3, 2, 1),
         ([good(1), good(2), good(3)], 3, 3, 2, 1),
         ([good(2), good(1)], 1, 1, 0, 2),
-        ([good(1), failed(2), Entry(3), good(4)], 4, 4, 0, 1),
+        ([good(1), failed(2), Revision(3), good(4)], 4, 4, 0, 1),
         ([good(1), good(2), failed(3)], 3, 2, 0, 2),
-        ([Entry(1), good(2)], 2, 2, 0, 1),
+        ([Revision(1), good(2)], 2, 2, 0, 1),
         ([good(1), failed(2)], 1, 1, 0, None),
     ],
 )
 def test_rollback_goes_to_what_ran_before(history, current, last_good, pinned, expected):
-    record = Record(current=current, last_good=last_good, history=tuple(history))
-    assert revision_before(record, pinned, [1, 2, 3, 4]) == expected
+    state = State(current=current, last_good=last_good, history=tuple(history))
+    assert revision_before(state, pinned, [1, 2, 3, 4]) == expected
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,8 @@
-"""Random histories of a few Foos that share sources. tests/unit/model/referee.py judges each write.
+"""Random histories of a few Foos that share sources, under the real reconciler.
+
+The three promises are the invariants. tests/unit/model/referee.py checks at each write that
+unproven content is on trial in one place, and that rejected content goes no further. That nothing
+is written at rest, and that storage is bounded, is checked whenever time passes.
 
 ROLLOUT_EXAMPLES=5000 searches for longer, and from a new seed.
 """
@@ -11,8 +15,9 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
+from foo_operator.domain.rollout.state import FORMAT
 from tests.unit.model import World
-from tests.unit.model.cluster import image_of
+from tests.unit.model.cluster import image_of, is_ready
 
 NAMES = "abcd"
 SOURCES, KEYS = ("db", "api"), ("x", "y")
@@ -43,6 +48,8 @@ shapes = st.fixed_dictionaries(
 )
 # What follows each action: so many rounds at the same instant, or (None) so many seconds.
 paces = st.sampled_from([(None, 3), (None, 70), (0, 0), (1, 0), (2, 2), (None, 200), (None, 700)])
+brief = st.sampled_from([(0, 0), (1, 0), (None, 3)])
+orders = st.permutations(NAMES)
 
 
 class Rollouts(RuleBasedStateMachine):
@@ -58,6 +65,8 @@ class Rollouts(RuleBasedStateMachine):
         self.cluster = world.cluster
         self.numbers = count()
         self.earlier = {source: [] for source in SOURCES}
+        self.secrets = {source: source for source in SOURCES}
+        """The name that each source has by now."""
         world.backwards = backwards
         for source in SOURCES:
             self.write(source, {key: self.fresh("good") for key in KEYS})
@@ -74,12 +83,13 @@ class Rollouts(RuleBasedStateMachine):
     def write(self, source, changes):
         data = (self.data(source) if self.earlier[source] else {}) | changes
         self.earlier[source].append(data)
-        self.world.secret(source, **data)
+        self.world.secret(self.secrets[source], **data)
 
     def proceed(self, pace):
         rounds, seconds = pace
         if rounds is None:
             self.world.wait(seconds)
+            self.world.referee.check_storage()
         else:
             self.world.run(rounds)
             self.cluster.now += seconds  # Lets a change settle while the watches lag.
@@ -98,6 +108,25 @@ class Rollouts(RuleBasedStateMachine):
             self.write(source, {key: self.fresh(quality)})
         self.proceed(pace)
 
+    @rule(source=sources, key=keys, quality=qualities, order=orders, between=brief, pace=paces)
+    def upgrade_with_helm(self, source, key, quality, order, between, pace):
+        self.write(source, {key: self.fresh(quality)})
+        checksum = self.fresh("checksum")
+        for name in order:
+            self.world.set_checksum(name, checksum)
+            self.proceed(between)
+        self.proceed(pace)
+
+    @rule(source=sources, key=keys, quality=qualities, order=orders, between=brief, pace=paces)
+    def apply_with_kustomize(self, source, key, quality, order, between, pace):
+        old, self.secrets[source] = self.secrets[source], self.fresh(source)
+        self.write(source, {key: self.fresh(quality)})
+        for name in order:
+            self.world.rename_source(name, source, self.secrets[source])
+            self.proceed(between)
+        self.world.delete_secret(old)
+        self.proceed(pace)
+
     @rule(source=sources, pace=paces)
     def correct_a_source(self, source, pace):
         self.write(source, {key: self.fresh("good") for key in KEYS})
@@ -110,13 +139,13 @@ class Rollouts(RuleBasedStateMachine):
 
     @rule(source=sources, pace=paces)
     def delete_a_source_for_a_while(self, source, pace):
-        self.world.delete_secret(source)
+        self.world.delete_secret(self.secrets[source])
         self.proceed(pace)
         self.write(source, {})
 
     # Foos
 
-    @rule(name=foos, image=st.sampled_from(["app", "app-2", "crash"]), pace=paces)
+    @rule(name=foos, image=st.sampled_from(["app", "app-2", "crash", "refused"]), pace=paces)
     def edit_a_template(self, name, image, pace):
         self.world.set_image(name, image)
         self.proceed(pace)
@@ -154,6 +183,18 @@ class Rollouts(RuleBasedStateMachine):
     def fill_or_free_the_nodes(self, name):
         self.cluster.unschedulable ^= {name}
 
+    @rule(name=foos)
+    def slow_down_or_speed_up_the_registry(self, name):
+        self.cluster.pulling ^= {name}
+
+    @rule(name=foos, pace=paces)
+    def lose_a_node(self, name, pace):
+        pods = filter(is_ready, self.cluster.owned("Pod", name))
+        self.cluster.lost = {pod["metadata"]["name"] for pod in pods}
+        self.proceed(pace)
+        while self.cluster.lost:
+            self.cluster.delete("Pod", self.cluster.lost.pop())
+
     # Faults
 
     @rule(kinds=st.sets(st.sampled_from(["Foo", "Secret", "Deployment", "Pod"]), min_size=1))
@@ -162,7 +203,45 @@ class Rollouts(RuleBasedStateMachine):
 
     @rule(writes=st.integers(1, 12))
     def kill_the_operator_after(self, writes):
-        self.world.operator.writes_left = writes
+        self.world.faults.kill_after = writes
+
+    @rule(writes=st.integers(1, 6))
+    def lose_the_reply_after(self, writes):
+        self.world.faults.lose_reply_after = writes
+
+    @rule(source=sources, key=keys, quality=qualities, rewriting=st.booleans(), pace=paces)
+    def edit_a_source_while_snapshots_fail(self, source, key, quality, rewriting, pace):
+        faults = self.world.faults
+        faults.rewrites_secrets = rewriting
+        faults.quota = None if rewriting else len(self.cluster.objects["Secret"])
+        self.edit_a_source(source, key, quality, pace)
+        faults.rewrites_secrets, faults.quota = False, None
+
+    @rule(name=foos, pace=paces)
+    def downgrade_for_a_while(self, name, pace):
+        self.world.wait(0)
+        if self.cluster.get("Deployment", name):
+            self.world.referee.forget_verdicts_of(name, stops_only=True)
+            self.world.set_format(name, FORMAT + 1)
+            self.proceed(pace)
+            self.world.set_format(name, FORMAT)
+
+    @rule()
+    def let_every_fault_last(self):
+        """Nothing is written in the end, but by a Foo that is down and keeps trying to get up."""
+        world = self.world
+        world.wait(3000)
+        world.restart()
+        world.wait(10)
+        written = world.faults.writes
+        world.wait(1000)
+        world.referee.check_storage()
+        revoked = any(world.values(name) & self.cluster.revoked for name in NAMES)
+        failing = any(p["status"]["phase"] == "Running" and not is_ready(p) for p in self.pods())
+        assert world.faults.writes == written or revoked or failing
+
+    def pods(self):
+        return self.cluster.objects["Pod"].values()
 
     @rule(name=foos, restart=st.booleans(), pace=paces)
     def lose_a_status(self, name, restart, pace):
@@ -184,14 +263,14 @@ class Rollouts(RuleBasedStateMachine):
             return
         world, cluster = self.world, self.cluster
         cluster.unschedulable.clear()
+        cluster.pulling.clear()
         for source in SOURCES:
-            harmful = [key for key, value in self.data(source).items() if cluster.is_harmful(value)]
-            self.write(source, {key: self.fresh("good") for key in harmful})
+            self.write(source, {key: self.fresh("good") for key in KEYS})
         for name in NAMES:
             spec = cluster.get("Foo", name)["spec"]
             world.edit(name, suspend=False, replicas=spec["replicas"] or 1)
             world.annotate(name, "pinned-revision", "")
-            if image_of(spec["template"]["spec"]) == "crash":
+            if image_of(spec["template"]["spec"]) in ("crash", "refused"):
                 world.set_image(name, "app")
         world.wait(7200)
         assert world.reasons() == dict.fromkeys(NAMES, "Synced")

@@ -1,8 +1,9 @@
 import re
 
-from foo_operator.domain.snapshots import parse_snapshot_name, snapshot_name, stem_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from foo_operator.domain.config.snapshots import parse_snapshot_name, snapshot_name, stem_of
 
 SUBDOMAIN = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
 

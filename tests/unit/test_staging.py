@@ -51,7 +51,9 @@ def test_a_foo_that_was_rolled_back_needs_a_free_slot_too():
     world.wait(10)
     world.secret("db", x="x2")
     world.wait(10)
-    assert "maxConcurrentRollouts" in world.message("b")
+    assert holding(world, "x2") == ""
+    world.wait(SOAK)
+    assert holding(world, "x2") == "b"
 
 
 def test_a_slot_freed_elsewhere_lets_a_foo_pass_one_that_is_throttled():
@@ -100,29 +102,60 @@ def test_a_change_that_failed_before_is_held_back_when_it_returns():
     assert world.reasons() == {"a": "ConfigRolledBack", "b": "HeldBack"}
 
 
-def test_two_foos_do_not_hold_each_other_once_their_real_faults_are_corrected():
-    world = sharing({"a": "db/y api", "b": "db api"})
-    world.secret("db", y="y2")
+def test_a_source_that_failed_together_with_another_stays_rejected_until_it_is_promoted():
+    world = sharing({"a": "db api", "b": "db"})
+    world.secret("db", x="x2")
     world.secret("api", x="crash")
     world.wait(10)
-    world.secret("db", x="crash")
     world.secret("api", x="api2")
-    world.annotate("a", "pinned-revision", "1")
-    world.annotate("b", "promote", "now")
-    world.wait(10)
-    assert world.reason("b") == "ConfigRolledBack"
+    world.wait(200)
+    assert world.values("a") == {"x1", "y1", "api2"}
+    assert world.reasons() == {"a": "ConfigRolledBack", "b": "HeldBack"}
 
-    world.annotate("a", "pinned-revision", "")
-    world.secret("db", x="x2")
+    world.annotate("a", "promote", "now")
     world.wait(200)
     assert world.reasons() == {"a": "Synced", "b": "Synced"}
+
+
+def test_a_hold_outlasts_the_failed_foos_move_to_the_next_generated_name():
+    world = sharing({"a": "db", "b": "db"})
+    world.secret("db-bad", x="crash", y="y1")
+    for name in "ab":
+        world.rename_source(name, "db", "db-bad")
+    world.wait(10)
+    world.secret("db-fixed", x="x2", y="y1")
+    world.rename_source("a", "db", "db-fixed")
+    world.wait(200)
+    assert world.reasons() == {"a": "Synced", "b": "HeldBack"}
+
+
+def test_foos_without_pods_do_not_all_get_what_is_unproven():
+    world = sharing({"a": "db", "b": "db"})
+    for name in "ab":
+        world.edit(name, replicas=0)
+    world.secret("db", x="crash")
+    world.wait(10)
+    for name in "ab":
+        world.edit(name, replicas=1)
+    world.wait(10)
+    assert world.reasons() == {"a": "ConfigRolledBack", "b": "HeldBack"}
+
+
+def test_content_that_follows_a_new_image_into_its_soak_is_taken_back():
+    world = sharing({"a": "db", "b": "db"})
+    world.secret("db", x="x2")
+    world.set_image("a", "app-2")
+    world.wait(10)
+    world.secret("db", x="crash")
+    world.wait(10)
+    assert world.reasons() == {"a": "ConfigRolledBack", "b": "HeldBack"}
 
 
 def test_a_change_arrives_though_the_operator_is_killed_after_every_write():
     world = sharing({"a": "db api", "b": "db api"})
     world.secret("db", x="x2")
     for _ in range(200):
-        world.operator.writes_left = 1
+        world.faults.kill_after = 1
         world.run(1)
         world.cluster.now += 1
     assert holding(world, "x2") == "ab"

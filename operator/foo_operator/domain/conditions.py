@@ -18,6 +18,12 @@ class Subject(Object):
     """Packed."""
     reason: Reason | None
 
+    def says(self, reason: Reason) -> bool:
+        """Of its present spec."""
+        if self.reason is not reason:
+            return False
+        return unpack(self.status).get("observedGeneration") == self.generation
+
 
 def reason_in(status: Json) -> Reason | None:
     return _REASONS.get(condition(status, "Ready").get("reason", ""))

@@ -4,8 +4,11 @@ A pod with `crash` in its image or a value crash-loops, one with `unready` never
 one with `late` works for LATE_SECONDS first.
 """
 
+from base64 import b64decode
+
 from foo_operator.domain.encoding import format_time
 from foo_operator.domain.names import FOO_LABEL
+from foo_operator.domain.objects import condition
 
 NAMESPACE = "model"
 LATE_SECONDS = 30
@@ -21,6 +24,10 @@ class Cluster:
         """Kinds whose watch delivers nothing for now."""
         self.revoked = set()
         self.unschedulable = set()
+        self.pulling = set()
+        """Foos whose new pods run a sidecar while their image is being pulled."""
+        self.lost = set()
+        """Pods whose node is."""
         self.version = 1
         self._started = {}
 
@@ -62,15 +69,19 @@ class Cluster:
         container = pod_spec["containers"][0]
         try:
             for entry in container["envFrom"]:
-                data = self.objects["Secret"][entry["secretRef"]["name"]]["data"]
+                data = self.data(entry["secretRef"]["name"])
                 values |= {(entry["prefix"], key): value for key, value in data.items()}
             for entry in container["env"]:
                 reference = entry["valueFrom"]["secretKeyRef"]
-                data = self.objects["Secret"][reference["name"]]["data"]
+                data = self.data(reference["name"])
                 values[entry["name"], reference["key"]] = data[reference["key"]]
         except KeyError:
             return None
         return values
+
+    def data(self, secret):
+        data = self.objects["Secret"][secret]["data"]
+        return {key: b64decode(value).decode() for key, value in data.items()}
 
     def seen_by(self, pod):
         return self._started.get(pod["metadata"]["name"], (0, None))[1]
@@ -129,7 +140,15 @@ class Cluster:
             if values is None or owner_of(pod) in self.unschedulable:
                 unscheduled = {"type": "PodScheduled", "status": "False"}
                 return {"phase": "Pending", "conditions": [unscheduled]}
+            if owner_of(pod) in self.pulling:
+                return _pulling(pod)
             self._started[name] = (self.now, values)
+        if name in self.lost:  # The node controller turns Ready off, and nobody reports the rest.
+            ready, *others = pod["status"]["conditions"]
+            off = {"status": "False", "lastTransitionTime": format_time(self.now)}
+            return pod["status"] | {
+                "conditions": [ready | off if is_ready(pod) else ready, *others]
+            }
         started, values = self._started[name]
         words = {*values.values(), image_of(pod["spec"])}
         expired = _has("late", words) and self.now >= started + LATE_SECONDS
@@ -141,7 +160,10 @@ class Cluster:
         state = {"waiting": {"reason": "CrashLoopBackOff"}} if crashes else {"running": {}}
         return {
             "phase": "Running",
-            "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": since}],
+            "conditions": [
+                {"type": kind, "status": str(ready), "lastTransitionTime": since}
+                for kind in ("Ready", "ContainersReady")
+            ],
             "containerStatuses": [{"name": "app", "state": state, "restartCount": 3 * crashes}],
         }
 
@@ -155,7 +177,17 @@ def image_of(pod_spec):
 
 
 def is_ready(pod):
-    return any(condition["status"] == "True" for condition in pod["status"].get("conditions", ()))
+    return condition(pod["status"], "Ready").get("status") == "True"
+
+
+def _pulling(pod):
+    running = {"running": {"startedAt": pod["metadata"]["creationTimestamp"]}}
+    waiting = {"waiting": {"reason": "PodInitializing"}}
+    return {
+        "phase": "Pending",
+        "initContainerStatuses": [{"name": "proxy", "state": running, "started": True}],
+        "containerStatuses": [{"name": "app", "state": waiting}],
+    }
 
 
 def _has(word, values):

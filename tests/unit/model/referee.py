@@ -1,32 +1,56 @@
-"""Judges each write by the rules of docs/rollouts.md, from the cluster and a memory of its own.
+"""Judges each write by the promise of docs/rollouts.md, from the cluster and a memory of its own.
 
-Where the operator may have been misled by a lagging watch, it gets the benefit of the doubt.
+An *item* is one value of one key of one source, as ((source, key), value). Where the operator
+cannot have known something yet, it gets the benefit of the doubt.
 """
 
+import math
 from dataclasses import dataclass, field
-
-from foo_operator.domain.record import Outcome, Record, load_record
+from itertools import count
+from typing import NamedTuple
 
 from foo_operator.domain import names
-from foo_operator.domain.encoding import unpack
-from tests.unit.model.cluster import image_of, is_ready
+from foo_operator.domain.encoding import pack, parse_time, unpack
+from foo_operator.domain.rollout.state import Outcome, Phase, State
+from foo_operator.domain.rollout.stored import load_state
+from tests.unit.model.cluster import NAMESPACE, image_of, is_ready, owner_of
+
+LARGEST_STATE = 8192
 
 
 @dataclass
 class Past:
-    """Contents map (source, key) to a value."""
+    """One Foo's. Contents map (source, key) to a value."""
 
     content: dict = field(default_factory=dict)
     good: dict | None = None
-    rejected: dict | None = None
-    holds: set = field(default_factory=set)
-    """The harmful items of the change that failed here, while they must hold others back."""
-    failed_changes: list = field(default_factory=list)
-    tried: set = field(default_factory=set)
+    good_image: str | None = None
     starts: list = field(default_factory=list)
     started: float = 0
     template_is_new: bool = True
+    excused: bool = False
+    """It got its content under one of the exceptions to the promise."""
+    moved_at: int = 0
+    """The tick at which it did."""
     lost_snapshot: bool = False
+
+
+@dataclass
+class Rejected:
+    foo: str
+    secret: str
+    items: set
+    stopped: bool = False
+    known_since: float = math.inf
+
+
+class Knowledge(NamedTuple):
+    """What a decision was made from."""
+
+    tick: int
+    foo: object
+    settings: object
+    up_to_date: bool
 
 
 class Referee:
@@ -34,138 +58,236 @@ class Referee:
         self.cluster = cluster
         self.pasts = {}
         self.proven = set()
-        self.unanswered = set()
-        """Foos whose last write has landed without the operator knowing yet."""
+        self.rejected = []
+        self._decisions = {}
+        self._ticks = count()
 
-    def source_changed(self, source):
-        for past in self.pasts.values():
-            past.holds = {item for item in past.holds if item[0][0] != source}
+    # What it is told.
+
+    def decides(self, name, cache, settings):
+        lagging = any(kind in self.cluster.lagging for kind, _, _ in self.cluster.news)
+        foo = cache.foos.items.get((NAMESPACE, name))
+        self._decisions[name] = Knowledge(next(self._ticks), foo, settings, not lagging)
+
+    def answered(self, verdicts):
+        for verdict in verdicts:
+            verdict.known_since = min(verdict.known_since, next(self._ticks))
+
+    def source_changed(self, secret):
+        self.rejected = [each for each in self.rejected if each.secret != secret]
+
+    def forget_verdicts_of(self, name, *, stops_only=False):
+        self.rejected = [
+            r for r in self.rejected if r.foo != name or (stops_only and not r.stopped)
+        ]
+
+    def overruled(self, name):
+        """A person has just pinned or suspended it."""
+        deployment = self.cluster.get("Deployment", name)
+        if self._is_trying(name) and self._is_staged(name) and not self.cluster.lagging:
+            stops = self._reject(name, deployment, stopped=True)
+            self.answered(stops)
 
     def at_rest(self):
         """The operator has seen all that there is to see."""
+        self.answered(self.rejected)
         for name, past in self.pasts.items():
             deployment = self.cluster.get("Deployment", name)
-            if self._is_rolled_out(deployment) and not self._is_overruled(name):
+            if self._is_rolled_out(deployment) and not self._spec(name)["suspend"]:
                 past.template_is_new = False
 
-    def check_pruning(self, name, snapshot):
-        cluster = self.cluster
-        revision = cluster.get("Secret", snapshot)["metadata"]["annotations"][names.REVISION]
-        record = record_of(cluster.get("Deployment", name))
-        in_use = {str(number) for number in (record.current, record.last_good, record.rejected)}
-        in_use.add(cluster.get("Foo", name)["metadata"]["annotations"].get(names.PIN))
-        in_use.update(
-            p["metadata"]["annotations"][names.REVISION] for p in cluster.owned("Pod", name)
-        )
-        assert revision not in in_use, f"{snapshot} was pruned while in use"
+    # What is stored is bounded.
 
-    def check_commit(self, foo, settings, old, new):
-        past = self.pasts.setdefault(foo.name, Past())
-        before, after = record_of(old), record_of(new)
-        template = new["spec"]["template"]
+    def check_storage(self):
+        for name, deployment in self.cluster.objects["Deployment"].items():
+            assert len(pack(deployment["metadata"]["annotations"])) < LARGEST_STATE
+            spec, state = self._spec(name), state_of(deployment)
+            if spec["suspend"] or not isinstance(state, State):
+                continue
+            container = spec["template"]["spec"]["containers"][0]
+            sources = len(container["envFrom"] + container["env"])
+            running = {_revision(pod) for pod in self.cluster.owned("Pod", name)}
+            roles = {state.current, state.last_good, state.rejected, state.stopped, state.gave_way}
+            pin = self.cluster.get("Foo", name)["metadata"]["annotations"].get(names.PIN)
+            kept = len((running | roles | {int(pin or 0)}) - {0})
+            kept += spec["rollout"].get("revisionHistoryLimit", 3)
+            assert len(state.history) <= kept, f"{name} keeps {state.history}"
+            # One more of each source: what is rejected, or was begun.
+            assert len(self.cluster.owned("Secret", name)) <= (kept + 1) * sources
+
+    def check_pruning(self, snapshot):
+        name = owner_of(self.cluster.get("Secret", snapshot))
+        deployment = self.cluster.get("Deployment", name)
+        templates = [
+            *self.cluster.owned("Pod", name),
+            *([deployment["spec"]["template"]] if deployment else []),
+        ]
+        assert f'"{snapshot}"' not in pack([each["spec"] for each in templates]), (
+            f"{snapshot} is in use"
+        )
+
+    # Every write of a Deployment.
+
+    def check_commit(self, old, new):
+        """Returns the rejections that it makes."""
+        name = owner_of(new)
+        past, known = self.pasts.setdefault(name, Past()), self._decisions[name]
+        before, after, template = state_of(old), state_of(new), new["spec"]["template"]
+        assert isinstance(before, State), f"{name} has a later format, and was written to"
         moved = not old or template != old["spec"]["template"]
         content = self.cluster.values(template["spec"]) if moved else past.content
         if content is None:
-            assert past.lost_snapshot, f"{foo.name} refers to a snapshot that does not exist"
+            assert past.lost_snapshot, f"{name} refers to a snapshot that does not exist"
             content = {}
+        assert "rewritten" not in content.values(), f"{name} runs on a copy that is none"
+
+        verdicts = []
         if after.last_good != before.last_good:
-            self._check_success(foo, past, before, moved)
-        failed = _outcome(before, before.current) is Outcome.PROGRESSING and _outcome(
-            after, before.current
-        ) in (Outcome.ROLLED_BACK, Outcome.HALTED)
-        if failed:
-            self._check_failure(foo, past, old, before, after)
-        if not moved:
-            return
-        if not old or image_of(template["spec"]) != image_of(old["spec"]["template"]["spec"]):
-            past.template_is_new = True
-        allowed = (
-            past.template_is_new  # 7
-            or after.promote != before.promote  # 5
-            or foo.pin  # 9
-            or after.current == after.last_good  # 2, 4
-            or past.lost_snapshot
-        )
-        if not allowed:
-            self._check_start(foo, settings, past, old, content)
-        past.content, past.started = content, self.cluster.now
-        past.tried |= content.items()
+            assert not moved
+            self._check_success(name, past, old, known)
+        if before.phase is Phase.TRYING and _has_failed(before, after):
+            verdicts = self._check_failure(name, past, old, content, known)
+        if moved:
+            self._check_move(name, past, old, new, content, known)
+        if after.phase is Phase.SETTLED:
+            past.good_image, past.template_is_new = _image(new), False
+        return verdicts
 
-    def _check_success(self, foo, past, before, replaced):
-        """Rule 3."""
-        doomed = [
-            value for value in past.content.values() if value.startswith(("crash", "unready"))
+    def _check_success(self, name, past, deployment, known):
+        """Only a whole soak is proof."""
+        doomed = [v for v in past.content.values() if v.startswith(("crash", "unready"))]
+        assert not doomed, f"{name} calls {doomed} good"
+        if past.good is not None and past.content != past.good:
+            soak, now = known.foo.spec.rollout.policy.soak_seconds, self.cluster.now
+            assert now - past.started >= soak, f"{name} soaked for {now - past.started} s"
+            pods, _ = self.cluster.pods_of(deployment)
+            ready = [_ready_since(pod) for pod in pods if is_ready(pod)]
+            if known.up_to_date and not self.cluster.news:
+                assert ready and now - min(ready) >= soak, f"no pod of {name} stayed up"
+            self.proven |= past.content.items()
+        past.good = past.content
+        self.rejected = [
+            each
+            for each in self.rejected
+            if each.foo != name or not each.items <= past.good.items()
         ]
-        assert not doomed, f"{foo.name} calls {doomed} good"
-        if not replaced and before.template == before.good_template:
-            soaked = self.cluster.now - past.started
-            assert soaked >= foo.spec.rollout.soak_seconds, f"{foo.name} soaked for {soaked} s"
-        past.good, past.holds = past.content, set()
-        past.rejected = None if past.rejected == past.content else past.rejected
-        self.proven |= past.content.items()
 
-    def _check_failure(self, foo, past, deployment, before, after):
-        """Rules 3, 4 and 11."""
-        cluster = self.cluster
-        harmful = {item for item in past.content.items() if cluster.is_harmful(item[1])}
-        image = image_of(deployment["spec"]["template"]["spec"])
-        assert harmful or cluster.is_harmful(image) or past.lost_snapshot, f"{foo.name} is innocent"
-        blamed = before.template == before.good_template
-        if not blamed or foo.spec.rollout.halts:
-            assert after.current == before.current, f"{foo.name} should have halted"
-        elif not past.lost_snapshot and self._is_current(foo.name, deployment):
-            assert after.current == before.last_good, f"{foo.name} should have gone back"
-        if blamed and foo.spec.rollout.staged and not past.lost_snapshot:
-            change = past.content.items() - past.good.items()
-            explained = any(earlier <= past.content.items() for earlier in past.failed_changes)
-            if self._present(foo.name) == past.content and not explained:
-                past.holds = harmful & change
-            past.failed_changes.append(change)
-        past.rejected = past.content
+    def _check_failure(self, name, past, deployment, content, known):
+        """Only the application's own health is evidence, and a failure is taken back."""
+        harmful = any(map(self.cluster.is_harmful, (*past.content.values(), _image(deployment))))
+        assert harmful or past.lost_snapshot, f"{name} is innocent"
+        blamed = past.good is not None and _image(deployment) == past.good_image
+        if past.lost_snapshot or past.good_image == "unknown":
+            return []
+        if not blamed or known.foo.spec.rollout.policy.halts:
+            assert content == past.content, f"{name} should have halted"
+        else:
+            assert content == past.good, f"{name} should have gone back"
+        return self._reject(name, deployment) if blamed and known.up_to_date else []
 
-    def _check_start(self, foo, settings, past, deployment, content):
-        name, now = foo.name, self.cluster.now
-        assert content != past.content, f"{name} restarts for nothing"
-        assert not settings.paused, f"{name} starts while paused"
+    def _reject(self, name, deployment, stopped=False):
+        past, verdicts = self.pasts[name], []
+        present, secrets = self._present(name) or {}, self._secrets(name)
+        if past.lost_snapshot or any(kind == "Secret" for kind, _, _ in self.cluster.news):
+            return []
+        for source, secret in secrets.items():
+            tried, now = (_of(source, content) for content in (past.content, present))
+            if tried == now and (changed := tried - past.good.items()):
+                verdicts.append(Rejected(name, secret, changed, stopped))
+        self.rejected += verdicts
+        return verdicts
+
+    def _check_move(self, name, past, old, new, content, known):
+        before, after, controls = state_of(old), state_of(new), known.foo.controls
+        real_edit = not old or _image(new) != _image(old)
+        promoted = after.promote != before.promote
+        gets = content.items() - past.content.items() - (past.good or {}).items()
+        rescue = bool(old) and not real_edit and self._is_stranded(past, old, known)
+        forced = promoted or controls.pin or past.lost_snapshot or not old
+        if gets and not forced:
+            self._check_not_rejected(name, gets, known, rescue=rescue)
+        out_of_turn = forced or real_edit or past.template_is_new or rescue
+        if gets and not (forced or real_edit):
+            self._check_throttle(name, past, known)
+        if gets and not out_of_turn:
+            self._check_turn(name, past, gets, known)
+        if old and not real_edit and gets and _image(old) != past.good_image:
+            past.good_image = "unknown"  # It may count as good by now, if it has rolled out.
+        if content != past.content or real_edit:
+            past.excused, past.moved_at = bool(out_of_turn), next(self._ticks)
+        past.template_is_new |= real_edit
+        past.content, past.started = content, self.cluster.now
+
+    def _check_not_rejected(self, name, gets, known, *, rescue):
+        """Rejected content goes no further."""
+        secrets = {use.source.name for use in known.foo.spec.uses}
+        for each in self.rejected:
+            applies = each.foo == name or (self._is_staged(name) and self._is_staged(each.foo))
+            in_time = each.known_since < known.tick and known.up_to_date
+            if applies and in_time and each.secret in secrets and (each.stopped or not rescue):
+                assert not each.items & gets, f"{name} gets {gets}, despite {each}"
+
+    def _check_throttle(self, name, past, known):
+        now = self.cluster.now
         past.starts = [start for start in past.starts if start > now - 600] + [now]
-        assert len(past.starts) <= settings.flap_limit, f"{name} is not throttled"  # 8
-        pods, _ = self.cluster.pods_of(deployment)
-        if pods and not any(map(is_ready, pods)) and past.content == past.good:  # 6
+        assert len(past.starts) <= known.settings.flap_limit, f"{name} is not throttled"
+
+    def _check_turn(self, name, past, gets, known):
+        """Unproven content is on trial in one place, and the places take turns."""
+        assert not known.settings.paused, f"{name} starts while paused"
+        own = {source for (source, _), _ in self._attempt(name)}
+        if own and known.up_to_date and self._can_prove(name):
+            present = self._present(name)
+            replaced = any(_of(source, present) != _of(source, past.content) for source in own)
+            assert replaced, f"{name} does not wait for the verdict on {own}"
+        if not self._is_staged(name) or not known.up_to_date:
             return
-        assert content != past.rejected, f"{name} tries rejected content again"  # 5
-        if foo.spec.rollout.staged:
-            self._check_turn(foo, settings, past, content.items() - past.content.items())
+        others = [
+            other
+            for other, its in self.pasts.items()
+            if other != name and self._is_staged(other)
+            if not (its.excused and its.moved_at > known.tick)
+        ]
+        unproven, mine = gets - self.proven, self._secrets(name)
+        running = [other for other in others if self._attempt(other) and self._can_prove(other)]
+        if known.foo.spec.replicas and not own:
+            assert len(running) < known.settings.max_concurrent_rollouts, f"{name} joins {running}"
+        for other in others:
+            theirs, its = self._secrets(other), self.pasts[other]
+            shared = {item for item in gets if theirs.get(item[0][0]) == mine[item[0][0]]}
+            in_place = not (its.excused or its.lost_snapshot or self._is_overruled(other))
+            if other in running or in_place:
+                both = shared & unproven & self._attempt(other)
+                assert not both, f"{name} tries {both} while {other} does"
+            if other in running and self._rank(other)[0] < self._rank(name)[0]:
+                assert not shared & self._attempt(other), f"{name} does not let {other}'s wave end"
+            if self._is_in_line(other):
+                pending = shared & (self._present(other).items() - its.content.items())
+                if self._rank(other)[0] < self._rank(name)[0]:
+                    assert not pending, f"{name} goes before the earlier wave of {other}"
+                if self._rank(other) < self._rank(name) and not own:
+                    assert not pending & unproven, f"{name} goes first in place of {other}"
 
-    def _check_turn(self, foo, settings, past, change):
-        name = foo.name
-        others = {other: self.pasts[other] for other in self.pasts if other != name}
-        for other, theirs in others.items():  # 11
-            held = (theirs.holds & change) - past.tried
-            assert not held or other in self.unanswered, f"{name} tries {held}, failed on {other}"
+    # How things stand.
 
-        able = [other for other in others if self._can_prove(other)]
-        rolling = [other for other in able if self._attempt(other)]
-        if foo.spec.replicas and not self._is_trying(name):  # 10
-            assert len(rolling) < settings.max_concurrent_rollouts, f"{name} joins {rolling}"
-        unproven = change - self.proven
-        for other in rolling:
-            shared = unproven & self._attempt(other)
-            if shared and self._present(other) == others[other].content:
-                raise AssertionError(f"{name} tries {shared} while {other} does")
-            if self._wave(other) < foo.spec.rollout.wave and change & self._attempt(other):
-                outdated = self._present(other) != others[other].content
-                assert outdated, f"{name} does not let the earlier wave of {other} end"
+    def _spec(self, name):
+        return self.cluster.get("Foo", name)["spec"]
 
-        for other in filter(self._is_in_line, able):
-            pending = self._present(other).items() - others[other].content.items()
-            wave = self._wave(other)
-            if wave < foo.spec.rollout.wave:
-                assert not change & pending, f"{name} goes before the earlier wave of {other}"
-            if (wave, other) < (foo.spec.rollout.wave, name):
-                assert not unproven & pending, f"{name} goes first in place of {other}"
+    def _is_staged(self, name):
+        return self._spec(name)["rollout"]["ordering"] == "Staged"
 
-    def _wave(self, name):
-        return self.cluster.get("Foo", name)["spec"]["rollout"]["wave"]
+    def _rank(self, name):
+        rollout = self._spec(name)["rollout"]
+        return rollout["wave"], rollout.get("strategy") == {"type": "Recreate"}, name
+
+    def _secrets(self, name):
+        """The object that the Foo names for each source."""
+        container = self._spec(name)["template"]["spec"]["containers"][0]
+        whole = {each["prefix"]: each["secretRef"]["name"] for each in container["envFrom"]}
+        return whole | {e["name"]: e["valueFrom"]["secretKeyRef"]["name"] for e in container["env"]}
+
+    def _present(self, name):
+        return self.cluster.values(self._spec(name)["template"]["spec"])
 
     def _attempt(self, name):
         """The items that a Foo is trying in place of its last good ones."""
@@ -173,55 +295,74 @@ class Referee:
         return past.content.items() - past.good.items() if self._is_trying(name) else set()
 
     def _is_trying(self, name):
-        record = record_of(self.cluster.get("Deployment", name))
-        return record.last_good and _outcome(record, record.current) is Outcome.PROGRESSING
+        state = state_of(self.cluster.get("Deployment", name))
+        trying = isinstance(state, State) and state.last_good and state.phase is Phase.TRYING
+        return trying and state.revision(state.current).outcome is Outcome.PROGRESSING
+
+    def _is_stranded(self, past, deployment, known):
+        """Its pods fail on the last good content. A lost node or a slow pull is no such failure."""
+        pods, _ = self.cluster.pods_of(deployment)
+        failing = any(pod["status"].get("phase") == "Running" and not is_ready(pod) for pod in pods)
+        harmful = any(map(self.cluster.is_harmful, (*past.content.values(), _image(deployment))))
+        return past.content == past.good and harmful and (failing or not known.up_to_date)
 
     def _can_prove(self, name):
-        """Rule 12."""
-        spec = self.cluster.get("Foo", name)["spec"]
         pods = self.cluster.owned("Pod", name)
         return (
-            spec["replicas"]
-            and spec["rollout"]["ordering"] == "Staged"
+            self._spec(name)["replicas"]
             and not self._is_overruled(name)
+            and self._present(name) is not None
             and not self.pasts[name].lost_snapshot
             and all(pod["status"].get("phase") != "Pending" for pod in pods)
-            and not any(kind in self.cluster.lagging for kind, _, _ in self.cluster.news)
         )
 
     def _is_overruled(self, name):
         foo = self.cluster.get("Foo", name)
-        pinned = foo["metadata"]["annotations"].get(names.PIN)
-        return foo["spec"]["suspend"] or pinned or self._present(name) is None
+        return foo["spec"]["suspend"] or foo["metadata"]["annotations"].get(names.PIN)
 
     def _is_in_line(self, name):
-        """It is healthy, and nothing that it sees has failed anywhere."""
-        present = self._present(name)
-        failed = (change for past in self.pasts.values() for change in past.failed_changes)
+        """It is healthy and could prove a change, and no verdict anywhere is in its way."""
+        deployments = self.cluster.objects["Deployment"]
+        states = {other: state_of(body) for other, body in deployments.items()}
+        reason = (
+            self.cluster.get("Foo", name).get("status", {}).get("conditions", [{}])[0].get("reason")
+        )
         return (
-            self._is_rolled_out(self.cluster.get("Deployment", name))
-            and self.pasts[name].rejected is None
-            and not any(change & present.items() for change in failed)
-            and not any(past.lost_snapshot for past in self.pasts.values())
+            self._can_prove(name)
+            and self._is_rolled_out(deployments[name])
+            and reason in ("Synced", "Waiting")
+            and all(isinstance(each, State) and not each.rejections for each in states.values())
+            and not states[name].gave_way
+            and not any(map(self._is_overruled, deployments))
         )
 
     def _is_rolled_out(self, deployment):
         new, old = self.cluster.pods_of(deployment)
         return not old and sum(map(is_ready, new)) == len(new) == deployment["spec"]["replicas"]
 
-    def _is_current(self, name, deployment):
-        wanted = self.cluster.get("Foo", name)["spec"]["template"]["spec"]
-        return image_of(wanted) == image_of(deployment["spec"]["template"]["spec"])
 
-    def _present(self, name):
-        return self.cluster.values(self.cluster.get("Foo", name)["spec"]["template"]["spec"])
-
-
-def record_of(deployment):
+def state_of(deployment):
     if deployment is None:
-        return Record()
-    return load_record(unpack(deployment["metadata"]["annotations"][names.ROLLOUT_STATE]))
+        return State()
+    return load_state(unpack(deployment["metadata"]["annotations"][names.ROLLOUT_STATE]))
 
 
-def _outcome(record, revision):
-    return record.entry(revision).outcome
+def _has_failed(before, after):
+    was, now = (state.revision(before.current).outcome for state in (before, after))
+    return after.phase is Phase.HALTED or (now is Outcome.ROLLED_BACK and was is not now)
+
+
+def _of(source, content):
+    return {item for item in content.items() if item[0][0] == source}
+
+
+def _image(deployment):
+    return image_of(deployment["spec"]["template"]["spec"])
+
+
+def _revision(pod):
+    return int(pod["metadata"]["annotations"][names.REVISION])
+
+
+def _ready_since(pod):
+    return parse_time(pod["status"]["conditions"][0]["lastTransitionTime"])

@@ -1,15 +1,17 @@
 """What a user and the clock can do. Nothing reacts until `run` or `wait` is called."""
 
+from base64 import b64encode
 from dataclasses import replace
 
-from foo_operator.domain.fields import merged
-
 from foo_operator.domain import names
-from foo_operator.domain.foo import condition
+from foo_operator.domain.apply.managed_fields import merged
+from foo_operator.domain.encoding import pack, unpack
+from foo_operator.domain.objects import condition
 from foo_operator.domain.settings import Settings
-from tests.unit.model.cluster import Cluster
-from tests.unit.model.operator import KilledError, Operator
+from tests.unit.model.cluster import Cluster, is_ready
+from tests.unit.model.operator import Operator
 from tests.unit.model.referee import Referee
+from tests.unit.model.requests import Faults, KilledError
 
 MOST_ROUNDS = 200
 
@@ -18,14 +20,16 @@ class World:
     def __init__(self, **settings):
         self.cluster = Cluster()
         self.referee = Referee(self.cluster)
-        self.operator = Operator(self.cluster, self.referee, Settings(**settings))
+        self.faults = Faults()
+        self.operator = Operator(self.cluster, self.referee, self.faults, Settings(**settings))
         self.backwards = False
         """Whether the workers take the Foos in reverse order."""
 
     def secret(self, name, **changes):
         old = self.cluster.get("Secret", name) or {"metadata": {"name": name}, "data": {}}
-        self.cluster.put("Secret", merged(old, {"data": changes}))
-        self.referee.source_changed(name)
+        data = {key: b64encode(value.encode()).decode() for key, value in changes.items()}
+        if self.cluster.put("Secret", merged(old, {"data": data})) is not old:
+            self.referee.source_changed(name)
 
     def delete_secret(self, name):
         self.cluster.delete("Secret", name)
@@ -42,31 +46,68 @@ class World:
         self.cluster.put("Foo", {"metadata": {"name": name, "annotations": {}}, "spec": spec})
 
     def edit(self, name, **spec):
-        self.cluster.put("Foo", merged(self.cluster.get("Foo", name), {"spec": spec}))
-
-    def set_image(self, name, image):
-        [container] = self.cluster.get("Foo", name)["spec"]["template"]["spec"]["containers"]
-        self.edit(name, template={"spec": {"containers": [container | {"image": image}]}})
+        self._steer(name, {"spec": spec})
 
     def annotate(self, name, key, value):
-        patch = {"metadata": {"annotations": {f"{names.GROUP}/{key}": value}}}
-        self.cluster.put("Foo", merged(self.cluster.get("Foo", name), patch))
+        self._steer(name, {"metadata": {"annotations": {f"{names.GROUP}/{key}": value}}})
+
+    def _steer(self, name, patch):
+        def controls(foo):
+            return foo["spec"]["suspend"], foo["metadata"]["annotations"].get(names.PIN) or None
+
+        before = controls(self.cluster.get("Foo", name))
+        after = controls(self.cluster.put("Foo", merged(self.cluster.get("Foo", name), patch)))
+        if after != before:
+            self.referee.forget_verdicts_of(name, stops_only=True)
+        if any(after) and not any(before):
+            self.referee.overruled(name)
+
+    def set_image(self, name, image):
+        self._edit_container(name, lambda container: container.update(image=image))
+
+    def set_checksum(self, name, checksum):
+        self.edit(name, template={"metadata": {"annotations": {"checksum/config": checksum}}})
+
+    def rename_source(self, name, source, secret):
+        def rename(container):
+            for each in container["envFrom"]:
+                if each["prefix"] == source:
+                    each["secretRef"]["name"] = secret
+            for each in container["env"]:
+                if each["name"] == source:
+                    each["valueFrom"]["secretKeyRef"]["name"] = secret
+
+        self._edit_container(name, rename)
+
+    def _edit_container(self, name, change):
+        pod_spec = unpack(pack(self.cluster.get("Foo", name)["spec"]["template"]["spec"]))
+        change(pod_spec["containers"][0])
+        self.edit(name, template={"spec": pod_spec})
 
     def lose_status(self, name):
         self.cluster.put("Foo", self.cluster.get("Foo", name) | {"status": {}})
 
+    def set_format(self, name, number):
+        """As a later release would, in the Deployment's copy of the state."""
+        deployment = self.cluster.get("Deployment", name)
+        stored = unpack(deployment["metadata"]["annotations"][names.ROLLOUT_STATE])
+        annotations = {names.ROLLOUT_STATE: pack(merged(stored, {"state": {"format": number}}))}
+        self.cluster.put(
+            "Deployment", merged(deployment, {"metadata": {"annotations": annotations}})
+        )
+
     def delete_snapshot(self, name, snapshot):
         self.cluster.delete("Secret", snapshot)
-        past = self.referee.pasts.get(name)
-        past.lost_snapshot, past.holds = True, set()
+        self.referee.pasts[name].lost_snapshot = True
+        self.referee.forget_verdicts_of(name)
 
     def settings(self, **changes):
-        self.operator.settings = replace(self.operator.settings, **changes)
-        self.operator.resync()
+        self.operator.use(replace(self.operator.settings.current, **changes))
 
     def restart(self):
-        self.referee.unanswered.clear()
-        self.operator = Operator(self.cluster, self.referee, self.operator.settings)
+        self.referee.answered(self.referee.rejected)
+        settings = self.operator.settings.current
+        self.operator = Operator(self.cluster, self.referee, self.faults, settings)
 
     def run(self, rounds=None):
         """Lets the operator and Kubernetes move in turn: so often, or until both rest."""
@@ -77,6 +118,7 @@ class World:
                 self.operator.work(backwards=self.backwards)
             except KilledError:
                 self.restart()
+                continue
             self.cluster.step()
             if self.cluster.version == version:
                 if not self.cluster.news:
@@ -95,15 +137,29 @@ class World:
             self._come_to_rest()
 
     def _come_to_rest(self):
-        """Progress must not depend on the resync, and a Foo must wait for something."""
+        """At rest it writes nothing. So no progress depends on the resync, or on a restart."""
         self.run()
-        reasons, deployments = self.reasons(), dict(self.cluster.objects["Deployment"])
-        if "Waiting" in reasons.values() and not self.operator.settings.paused:
-            assert self.alarms(), f"nothing will ever happen to {reasons}"
+        if not self.operator.settings.current.paused and not self.alarms():
+            stuck = [name for name in self.reasons() if self._could_go_but_waits(name)]
+            assert not stuck, f"nothing will ever happen to {stuck} in {self.reasons()}"
+        before = {kind: dict(self.cluster.objects[kind]) for kind in ("Deployment", "Secret")}
+        reasons = self.reasons()
+        settling = [name for name in reasons if "quiet" in (self.message(name) or "")]
         self.operator.resync()
         self.run()
-        assert self.cluster.objects["Deployment"] == deployments, "a Foo missed its turn"
-        assert self.reasons() == reasons, "a Foo was not told"
+        assert all(self.cluster.objects[kind] == before[kind] for kind in before), "a missed turn"
+        told = {name: reasons[name] for name in reasons if name not in settling}
+        assert told.items() <= self.reasons().items(), f"{told} became {self.reasons()}"
+
+    def _could_go_but_waits(self, name):
+        pods = self.cluster.owned("Pod", name)
+        healthy = self.reason(name) == "Waiting" and pods and all(map(is_ready, pods))
+        # A trial whose only pod is on a lost node goes on once that pod has been replaced.
+        return (
+            healthy
+            and "gaveWay" not in self.status(name)["config"]["state"]
+            and not self.cluster.lost
+        )
 
     def alarms(self):
         return [*self.operator.alarms.values(), *self.cluster.alarms()]
@@ -136,4 +192,5 @@ def template(sources, image):
             container["env"].append({"name": name, "valueFrom": reference})
         else:
             container["envFrom"].append({"prefix": name, "secretRef": {"name": name}})
-    return {"spec": {"containers": [container]}}
+    sidecar = {"name": "proxy", "restartPolicy": "Always"}
+    return {"spec": {"initContainers": [sidecar], "containers": [container]}}

@@ -16,7 +16,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from foo_operator.domain.config.snapshots import Snapshot
-from foo_operator.domain.reasons import Finding
 from foo_operator.domain.rollout import gates, messages, retention
 from foo_operator.domain.rollout.gates import Context, Wait, first_shut
 from foo_operator.domain.rollout.revisions import Candidate, candidate_for, recorded_snapshots
@@ -53,8 +52,8 @@ def next_step(workload: Workload, context: Context) -> Step:
     return replace(
         step,
         state=state,
-        obstacle=step.obstacle or (None if workload.controls.pin else withheld.finding),
         withheld=withheld.changes,
+        why_withheld=None if workload.controls.pin else withheld.finding,
         surplus=retention.surplus(workload, state, context.turn),
         wake_at=min((alarm for alarm in alarms if alarm and alarm > context.now), default=None),
     )
@@ -153,7 +152,7 @@ def _change_content(workload: Workload, state: State, withheld: Withheld, contex
         return rescue
     wanted = {slot: keys for slot, keys in workload.pending.items() if slot not in withheld.instead}
     if not wanted:
-        return _stay(workload, state, withheld.finding, None, context.now, rescue_at)
+        return _stay(workload, state, None, context.now, rescue_at)
 
     going_back = _is_going_back(workload, state)
     out_of_turn = state.template_is_new
@@ -161,7 +160,7 @@ def _change_content(workload: Workload, state: State, withheld: Withheld, contex
         gates.GOING_BACK if going_back else gates.OUT_OF_TURN if out_of_turn else gates.IN_TURN
     )
     if wait := first_shut(applying, workload, wanted, context):
-        return _stay(workload, state, withheld.finding, wait, context.now, rescue_at)
+        return _stay(workload, state, wait, context.now, rescue_at)
     if going_back:
         return Step(switch_and_take_edit(workload, state, state.last_good, context.now))
     instead = {**_snapshots_of(workload, state.current, but=wanted), **withheld.instead}
@@ -194,7 +193,7 @@ def _rescue(
     if context.now < due:
         return None, due
     if wait := first_shut(gates.OUT_OF_TURN, workload, wanted, context):
-        return _stay(workload, state, None, wait, context.now), None
+        return _stay(workload, state, wait, context.now), None
     step = _start(workload, state, candidate, context.now, rescue=True)
     return replace(step, confirm=step.confirm | Confirm.PODS), None
 
@@ -202,13 +201,12 @@ def _rescue(
 def _stay(
     workload: Workload,
     state: State,
-    withheld: Finding | None,
     wait: Wait | None,
     now: float,
     wake_at: float | None = None,
 ) -> Step:
     """The content stays. A cosmetic edit goes out on it, unless that content is about to change."""
-    obstacle = withheld or (wait.finding if wait else None)
+    obstacle = wait.finding if wait else None
     wake_at = min(filter(None, (wake_at, wait.until if wait else None)), default=None)
     if not workload.is_edited or (wait and wait.brief and workload.edit_can_wait):
         return Step(state, obstacle, wake_at=wake_at)

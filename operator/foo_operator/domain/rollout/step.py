@@ -25,9 +25,10 @@ class Step:
     state: State
     """What to commit. With no current revision, there is nothing to store."""
     obstacle: Finding | None = None
-    """Why the present content is not, or not wholly, what the pods get."""
+    """Why a change that is not withheld does not start."""
     withheld: Changes = field(default_factory=dict)
     """The changes that are left out because they were rejected, here or elsewhere."""
+    why_withheld: Finding | None = None
     create: tuple[Snapshot, ...] = ()
     """These must exist before the state is committed."""
     surplus: tuple[Snapshot, ...] = ()

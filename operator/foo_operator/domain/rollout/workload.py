@@ -18,7 +18,14 @@ from foo_operator.domain.config.snapshots import Snapshot
 from foo_operator.domain.config.template import Fingerprint
 from foo_operator.domain.encoding import Json
 from foo_operator.domain.names import WorkloadKey, parse_revision
-from foo_operator.domain.rollout.state import Binding, Outcome, Phase, Rejection, State
+from foo_operator.domain.rollout.state import (
+    Binding,
+    Outcome,
+    Phase,
+    Rejection,
+    State,
+    promote_token,
+)
 from foo_operator.domain.workloads.health import Health
 
 KeysBySlot = Mapping[str, frozenset[str]]
@@ -124,6 +131,13 @@ class Workload:
     @property
     def can_run_a_trial(self) -> bool:
         return not (self.idle or self.health.cannot_start)
+
+    @property
+    def handled_promote(self) -> str | None:
+        state, promote = self.state, self.controls.promote
+        return (
+            state.promote if state.current and state.promote != promote_token(promote) else promote
+        )
 
     @cached_property
     def pending(self) -> KeysBySlot:

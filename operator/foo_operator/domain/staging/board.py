@@ -59,6 +59,8 @@ class Board:
         for source in _sources(old) | _sources(new):
             self._move(key.namespace, source, old, new)
         self._woken |= self._waiting_for.pop(key, set())
+        if old and new and new.wishes and old.can_prove != new.can_prove:
+            self._woken.add(key)  # Its own new status can do that, and wakes it in no other way.
         self._room_was_freed |= key in self._running and not (new and new.running)
         self._running.discard(key)
         if new:

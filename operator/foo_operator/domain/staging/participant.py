@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from foo_operator.domain.config.content import Content, Excerpt, differing_keys
+from foo_operator.domain.config.content import Content, Excerpt
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.rollout.gates import Cause
@@ -85,18 +85,19 @@ def participant_of(workload: Workload) -> Participant | None:
 
 
 def unreadable_participant(workload: Workload) -> Participant | None:
-    """Its state is of a later release, so any snapshot that it does not run may be rejected."""
+    """Its state is of a later release, so any content that it has a copy of may be rejected."""
     if not workload.policy.staged:
         return None
-    running = {s.source: s for s in workload.snapshots.values() if s.reference in workload.in_use}
     visible = {present.use.source: present.use.keys for present in workload.sources.values()}
-    objections = []
-    for snapshot in workload.snapshots.values():
-        if snapshot.source in visible and snapshot.reference not in workload.in_use:
-            instead = running.get(snapshot.source)
-            keys = differing_keys(instead.content if instead else {}, snapshot.content)
-            change = Change(keys, Excerpt(snapshot.content, visible[snapshot.source]))
-            objections.append(Objection(snapshot.source, Cause.UNREADABLE, change))
+    objections = (
+        Objection(
+            each.source,
+            Cause.UNREADABLE,
+            Change(frozenset(each.content), Excerpt(each.content, visible[each.source])),
+        )
+        for each in workload.snapshots.values()
+        if each.source in visible
+    )
     return Participant(_rank(workload), objections=tuple(objections))
 
 

@@ -1,0 +1,83 @@
+"""Several things can be amiss with a workload at once. This picks the one that its status tells."""
+
+from typing import NamedTuple
+
+from foo_operator.domain.conditions import Subject
+from foo_operator.domain.delivery import Plan, Results
+from foo_operator.domain.encoding import unpack
+from foo_operator.domain.objects import condition
+from foo_operator.domain.reasons import Finding, Reason
+from foo_operator.domain.rollout import messages
+from foo_operator.domain.rollout.state import Phase
+from foo_operator.domain.rollout.step import Step
+from foo_operator.domain.rollout.workload import Workload
+from foo_operator.domain.settings import Settings
+
+
+class PodFindings(NamedTuple):
+    failure: Finding | None
+    progress: str | None
+    """What is still on its way, if anything."""
+
+
+def most_pressing(
+    subject: Subject,
+    workload: Workload,
+    plan: Plan,
+    results: Results,
+    pods: PodFindings,
+    settings: Settings,
+) -> Finding | None:
+    """None if all is well."""
+    obstacle, problem = plan.step.obstacle, results.problem
+    waits_for = obstacle.reason if obstacle else None
+    if problem and problem.reason.stalls:
+        return problem
+    if plan.conflict:
+        return plan.conflict
+    if obstacle and (obstacle.reason.stalls or waits_for is Reason.CONFIG_MISSING):
+        return obstacle
+    if waits_for is Reason.WAITING and subject.says(Reason.INVALID_SPEC) and not settings.paused:
+        # If it stopped being stalled, the others would wait for it to be refused once more.
+        return Finding(Reason.INVALID_SPEC, condition(unpack(subject.status), "Ready")["message"])
+    if plan.step.why_withheld:
+        # What was left out matters less than that the rest has failed without it.
+        is_settled = workload.state.phase is Phase.SETTLED
+        return (None if is_settled else pods.failure) or plan.step.why_withheld
+    if workload.controls.suspend and (plan.alters or waits_for not in (None, Reason.PINNED)):
+        return messages.suspended(workload.key)
+    if problem:
+        return problem
+    if waits_for is Reason.PROGRESSING:  # A correction is about to start.
+        return obstacle
+    if pods.failure:
+        return pods.failure
+    if pods.progress and waits_for in (None, Reason.PINNED):
+        return Finding(Reason.PROGRESSING, pods.progress)
+    return obstacle
+
+
+def pod_failure(
+    subject: Subject, workload: Workload, step: Step, selector: str, *, resized: bool = False
+) -> Finding | None:
+    """`resized`: the pods that cannot start are only those that an autoscaler has added."""
+    state, health = workload.state, workload.health
+    # Between two crashes a pod runs for a moment, which must not flip the reason each time.
+    had_failed = subject.reason is Reason.ROLLOUT_FAILED
+    cause = health.not_yet_recovered if had_failed else health.failing_now
+    if health.rolled_out and not (cause and had_failed):
+        return None
+    revision = state.revision(state.current)
+    if halted := state.phase is Phase.HALTED:
+        cause = (
+            revision.failure or health.failure or health.cannot_start or "its pods are not ready"
+        )
+    elif not (cause or resized):
+        cause = health.cannot_start
+    if not cause:
+        return None
+    if halted and step.why_withheld:
+        return messages.failed_without(workload.key, cause, step.withheld)
+    if halted and revision.failure and revision.changed_keys:
+        return messages.halted(workload.key, revision)
+    return messages.pods_fail(workload.key, cause, selector)
