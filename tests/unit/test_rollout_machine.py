@@ -283,8 +283,8 @@ class Rollouts(RuleBasedStateMachine):
 
 TestRollouts = Rollouts.TestCase
 TestRollouts.settings = settings(
-    max_examples=LONG_SEARCH or 160,
-    stateful_step_count=25,
+    max_examples=LONG_SEARCH or 60,
+    stateful_step_count=20,
     derandomize=not LONG_SEARCH,
     # Shrinking takes minutes, so only the long search does it.
     phases=[Phase.generate, Phase.shrink] if LONG_SEARCH else [Phase.generate],

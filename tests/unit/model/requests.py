@@ -2,13 +2,12 @@
 
 import asyncio
 from base64 import b64encode
-from copy import deepcopy
 
 import orjson
 
 from foo_operator.domain import names
 from foo_operator.domain.apply.managed_fields import merged
-from foo_operator.domain.encoding import without_nulls
+from foo_operator.domain.encoding import pack, unpack, without_nulls
 from foo_operator.kube.errors import ApiError, UnreachableError
 from foo_operator.kube.resources import BY_KIND
 from tests.unit.model.cluster import image_of
@@ -53,7 +52,7 @@ class Requests:
 
     async def get(self, resource, namespace, name):
         await self._pause()
-        found = deepcopy(self._cluster.get(resource.kind, name))
+        found = _copy(self._cluster.get(resource.kind, name))
         await self._pause()
         return found
 
@@ -133,12 +132,16 @@ class Requests:
         if faults.lose_reply_after is not None and faults.lose_reply_after <= 0:
             faults.lose_reply_after = None
             raise UnreachableError("no reply")
-        return deepcopy(body)
+        return _copy(body)
 
     async def _pause(self):
         await asyncio.sleep(0)
         if self._dead:
             raise KilledError
+
+
+def _copy(body):
+    return unpack(pack(body))
 
 
 def _error(code, message):
