@@ -15,7 +15,7 @@ import orjson
 from foo_operator.kube.credentials import Credentials
 from foo_operator.kube.errors import ApiError, unreachable
 from foo_operator.kube.http import JSON, HttpClient
-from foo_operator.kube.resources import Json, Resource
+from foo_operator.kube.resources import PODS, Json, Resource
 from foo_operator.kube.sessions import open_session
 
 APPLY = "application/apply-patch+yaml"
@@ -102,6 +102,16 @@ class Client:
     ) -> Json:
         options = {"preconditions": preconditions, "propagationPolicy": propagation}
         return await self.request("DELETE", resource.path(namespace, name), options)
+
+    async def evict(self, namespace: str, name: str, uid: str) -> None:
+        """Raises ApiError: 429 if a disruption budget forbids it, 409 if the pod is another one."""
+        eviction = {
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"namespace": namespace, "name": name},
+            "deleteOptions": {"preconditions": {"uid": uid}},
+        }
+        await self.request("POST", PODS.path(namespace, name, "eviction"), eviction)
 
     async def request(
         self,

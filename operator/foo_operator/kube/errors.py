@@ -59,6 +59,11 @@ class ApiError(KubeError):
         return "NamespaceTerminating" in self.causes
 
     @property
+    def violates_disruption_budget(self) -> bool:
+        """An eviction got 429 for this reason, and not because the server is overloaded."""
+        return "DisruptionBudget" in self.causes
+
+    @property
     def refuses_object(self) -> bool:
         """The object itself is at fault, so sending it again is unlikely to help."""
         if self.code == 500:

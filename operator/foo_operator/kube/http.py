@@ -5,6 +5,7 @@ repeats only what the server surely did not carry out:
 
 - 429, after `Retry-After`. The server is overloaded, so this client's other requests wait too. Work
   that must not wait with them, such as the Lease or another caller's stream, has its own client.
+  A disruption budget's 429 says nothing of the server, so it goes to the caller at once.
 - 401, once, because the session reads its credentials anew in between.
 
 After a 5xx or a lost reply a write may have happened, so those go to the caller, who can look.
@@ -99,15 +100,18 @@ class HttpClient:
                         return response, b""
                     async with response:
                         body = await response.read()
-            except (aiohttp.ClientError, TimeoutError) as error:
-                raise unreachable(self._server, error) from None
+            except (aiohttp.ClientError, TimeoutError) as cause:
+                raise unreachable(self._server, cause) from None
             if response.status < 300:
                 return response, body
+            error = ApiError(response.status, body)
+            if error.violates_disruption_budget:
+                raise error
             if response.status == 429:
                 until = time.monotonic() + _retry_after(response)
                 self._paused_until = max(self._paused_until, until)
             if attempt >= self._attempts.get(response.status, 1):
-                raise ApiError(response.status, body)
+                raise error
 
 
 def _retry_after(response: aiohttp.ClientResponse) -> float:

@@ -51,12 +51,6 @@ class Store(Generic[T]):
         self._listings: dict[str | None, _Listing] = {}
         self._listed_at: dict[str | None, int] = {}
 
-    def has(self, body: dict[str, Any]) -> bool:
-        """That very version is cached."""
-        metadata = body["metadata"]
-        item = self.items.get((metadata["namespace"], metadata["name"]))
-        return item is not None and item.version == int(metadata["resourceVersion"])
-
     def put(self, body: dict[str, Any], origin: Hashable) -> None:
         metadata = body["metadata"]
         address = (metadata["namespace"], metadata["name"])

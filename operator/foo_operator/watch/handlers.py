@@ -61,9 +61,10 @@ def _registry(
     async def log_in(**_: Any) -> kopf.AiohttpSession:
         return kopf.AiohttpSession(server=server, aiohttp_session=session)
 
-    for resource in (watch.resource for watch in group.watches):
+    for watch in group.watches:
+        resource = watch.resource
 
-        @kopf.on.event(*resource[:3], id=resource.qualified_name, param=resource, registry=registry)
+        @kopf.on.event(*resource[:3], id=resource.qualified_name, param=watch, registry=registry)
         async def on_event(event: Any, param: Any = None, **_: Any) -> None:
             reflector.on_event(param, event["type"], event["object"])
 

@@ -28,7 +28,7 @@ STABLE_SECONDS = 60
 
 
 class Informer:
-    """stores: by kind. A task that their listeners start is stopped along with kopf.
+    """stores: by kind or `Watch.store`. A task that their listeners start is stopped with kopf.
 
     client: asks whether a CRD is installed.
     open_session: makes an authenticated session, with the given middleware. kopf closes each.

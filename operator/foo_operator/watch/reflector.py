@@ -12,10 +12,10 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from foo_operator.kube.resources import Json, Resource
+from foo_operator.kube.resources import Json
 from foo_operator.runtime.cache import Origin, Store
 from foo_operator.runtime.probe_state import ProbeState
-from foo_operator.watch.spec import Scope
+from foo_operator.watch.spec import Scope, Watch
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ class Reflector:
     def __init__(
         self, stores: Mapping[str, Store[Any]], scopes: Sequence[Scope], probes: ProbeState
     ) -> None:
-        self._stores = {scope.resource: stores[scope.resource.kind] for scope in scopes}
+        self._stores = {s.watch: stores[s.watch.store or s.resource.kind] for s in scopes}
         self._probes = probes
         self._listed = {scope: asyncio.Event() for scope in scopes}
         for scope in scopes:
@@ -39,29 +39,29 @@ class Reflector:
         for other, listed in self._listed.items():
             if scope.waits_for(other):
                 await listed.wait()
-        self._stores[scope.resource].begin_list(scope.namespace)
+        self._stores[scope.watch].begin_list(scope.namespace)
 
     def on_page(self, scope: Scope, page: Json) -> None:
         for body in page["items"]:
-            self._put(scope.resource, body, Origin.LIST)
+            self._put(scope.watch, body, Origin.LIST)
         metadata = page["metadata"]
         if not metadata.get("continue"):
-            self._stores[scope.resource].end_list(scope.namespace, int(metadata["resourceVersion"]))
+            self._stores[scope.watch].end_list(scope.namespace, int(metadata["resourceVersion"]))
             self._listed[scope].set()
             self._probes.clear(("list", scope))
 
-    def on_event(self, resource: Resource, event_type: str, body: Json) -> None:
+    def on_event(self, watch: Watch, event_type: str, body: Json) -> None:
         if event_type == "DELETED":
             metadata = body["metadata"]
             address = (metadata.get("namespace", ""), metadata["name"])
-            self._stores[resource].drop(address, int(metadata["resourceVersion"]), Origin.WATCH)
+            self._stores[watch].drop(address, int(metadata["resourceVersion"]), Origin.WATCH)
         else:
-            self._put(resource, body, Origin.WATCH)
+            self._put(watch, body, Origin.WATCH)
 
-    def _put(self, resource: Resource, body: Json, origin: Origin) -> None:
+    def _put(self, watch: Watch, body: Json, origin: Origin) -> None:
         metadata = body["metadata"]
         namespace = metadata.setdefault("namespace", "")
         try:
-            self._stores[resource].put(body, origin)
+            self._stores[watch].put(body, origin)
         except Exception:  # One odd object must not stop the watch of all the others.
-            log.exception("Cannot read %s %s/%s", resource.kind, namespace, metadata["name"])
+            log.exception("Cannot read %s %s/%s", watch.resource.kind, namespace, metadata["name"])

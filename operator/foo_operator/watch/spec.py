@@ -2,8 +2,9 @@
 
 A `Watch` describes one kind, and a `WatchGroup` says in which namespaces. Together they give the
 scopes: a kind in one namespace or in the whole cluster, which is what one list and one watch
-request cover. No two scopes of a kind may overlap, since a list evicts from the cache whatever it
-did not return in its scope.
+request cover. No two scopes that fill one store may overlap, since a list evicts from the store
+whatever it did not return in its scope. So to watch a kind under a second selector, name another
+store, and use another group: kopf has one selector for each kind.
 """
 
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ class Watch:
     """Kinds whose first list must be complete, in the same namespace, before this one's begins."""
     needs_crd: bool = False
     """Its group does not start until the CRD is installed, and /readyz says so."""
+    store: str = ""
+    """The name of the store that it fills, if that is not its kind."""
 
 
 class Scope(NamedTuple):
