@@ -24,5 +24,5 @@ LABEL org.opencontainers.image.title="foo-operator" \
 ENV PATH="/opt/venv/bin:${PATH}" PYTHONUNBUFFERED=1
 # Numeric, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532
-EXPOSE 8080 8081
+EXPOSE 8080 8081 9443
 ENTRYPOINT ["foo-operator"]

@@ -49,6 +49,8 @@ from foo_operator.web.probes import metrics_routes, probe_routes
 from foo_operator.web.serving import BindAddress, BindError, binding, serve
 from foo_operator.web.stream import StreamServer
 from foo_operator.web.stream_tls import StreamTlsError, stream_tls
+from foo_operator.webhook.review import NoChanges, Reviewer
+from foo_operator.webhook.server import AdmissionServer
 
 log = logging.getLogger(__name__)
 
@@ -81,6 +83,7 @@ def run(options: Options) -> int:
 class App:
     def __init__(self, options: Options) -> None:
         self._options = options
+        self._namespace = pod_namespace() or "foo-system"
         self._probes = ProbeState()
         self._stopping = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
@@ -100,7 +103,7 @@ class App:
             await stack.enter_async_context(aside)
             election = None
             if options.leader_elect:
-                namespace = options.leader_election_namespace or pod_namespace() or "foo-system"
+                namespace = options.leader_election_namespace or self._namespace
                 election = Election(aside, namespace, options.leader_election_id, probes)
             fence = election.check if election else None
             client = Client(credentials, FIELD_MANAGER, middlewares=middlewares, before_write=fence)
@@ -122,6 +125,11 @@ class App:
                 self._handle_signals,
             )
             await self._serve(stack, credentials)
+            if address := options.webhook_bind_address:
+                # Not fenced by the Lease: every replica serves the webhooks.
+                unfenced = Client(credentials, FIELD_MANAGER, middlewares=middlewares)
+                await stack.enter_async_context(unfenced)
+                await self._serve_webhooks(stack, address, unfenced, NoChanges())
 
             watching = self._start("watch", informer.run())
             self._start("ping", connection.ping(aside, probes))
@@ -155,6 +163,18 @@ class App:
             tls = stream_tls(host, options.stream_tls_cert_file, options.stream_tls_key_file)
             with binding(address, "--stream-bind-address"):
                 await stack.enter_async_context(StreamServer(credentials, host, address.port, tls))
+
+    async def _serve_webhooks(
+        self, stack: AsyncExitStack, address: BindAddress, client: Client, reviewer: Reviewer
+    ) -> None:
+        from foo_operator.webhook.keeper import Keeper  # Loads `cryptography`.
+
+        server = AdmissionServer(reviewer, address.host or None, address.port)
+        name = self._options.webhook_configuration
+        keeper = Keeper(client, server, self._probes, name, self._namespace)
+        with binding(address, "--webhook-bind-address"):
+            await stack.enter_async_context(server)
+        self._start("certificate", keeper.run())
 
     def _start(self, name: str, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work, name=name)

@@ -119,3 +119,27 @@ def _family(name: str, description: str, label: str, counts: Tally[str]) -> Gaug
     for value, count in counts.items():
         family.add_metric([str(value)], count)
     return family
+
+
+WEBHOOK_REQUESTS = Counter(
+    "controller_runtime_webhook_requests_total", "Admission requests.", ["webhook", "code"]
+)
+WEBHOOK_IN_FLIGHT = Gauge(
+    "controller_runtime_webhook_requests_in_flight", "Admission requests under way.", ["webhook"]
+)
+WEBHOOK_LATENCY = Histogram(
+    "controller_runtime_webhook_latency_seconds",
+    "Time that an admission request took.",
+    ["webhook"],
+    buckets=[seconds for seconds in _SECONDS if seconds <= 5],
+)
+WEBHOOK_FAILURES = Counter(
+    "foo_operator_webhook_failures_total",
+    "Objects that were admitted unchanged because their review failed.",
+    ["webhook", "reason"],
+)
+WEBHOOK_CERTIFICATE_EXPIRY = Gauge(
+    "foo_operator_webhook_certificate_expiry_timestamp_seconds",
+    "When the certificate that this replica serves expires.",
+    ["configuration"],
+)

@@ -33,6 +33,8 @@ class Options:
     stream_bind_address: BindAddress | None
     stream_tls_cert_file: Path | None
     stream_tls_key_file: Path | None
+    webhook_bind_address: BindAddress | None
+    webhook_configuration: str
     leader_elect: bool
     leader_election_id: str
     leader_election_namespace: str | None
@@ -129,6 +131,15 @@ PARAMETERS: list[click.Parameter] = [
         type=_FILE,
     ),
     _option("--stream-tls-key-file", "Its unencrypted key.", type=_FILE),
+    _address_option("--webhook-bind-address", "0", "the admission webhooks, which guarding needs"),
+    _option(
+        "--webhook-configuration",
+        "Name of the MutatingWebhookConfiguration.",
+        default="foo-operator",
+        # The name of the certificate's Secret is this and a suffix.
+        type=_matching(rf"(?=.{{1,245}}$){_SUBDOMAIN}", "a valid name of at most 245 characters"),
+        metavar="NAME",
+    ),
     # Takes a value too, since controller-runtime's users write --leader-elect=false.
     _option(
         "--leader-elect",
