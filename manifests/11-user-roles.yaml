@@ -1,4 +1,5 @@
-# Whoever may view or edit a namespace may do the same with its Foos. No one gets the status.
+# Whoever may view or edit a namespace may do the same with its Foos and ConfigGuards.
+# No one may write a status.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -10,10 +11,10 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [samplecontroller.k8s.io]
-    resources: [foos]
+    resources: [foos, configguards]
     verbs: [get, list, watch]
   - apiGroups: [samplecontroller.k8s.io]
-    resources: [foos/status, foos/scale]
+    resources: [foos/status, foos/scale, configguards/status]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -26,7 +27,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [samplecontroller.k8s.io]
-    resources: [foos]
+    resources: [foos, configguards]
     verbs: [create, update, patch, delete, deletecollection]
   - apiGroups: [samplecontroller.k8s.io]
     resources: [foos/scale]

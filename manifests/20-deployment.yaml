@@ -31,10 +31,14 @@ spec:
       containers:
         - name: manager
           image: foo-operator:0.1.0
-          args: [--leader-elect, --log-format=json]
+          args: [--leader-elect, --log-format=json, "--webhook-bind-address=:9443"]
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: probes, containerPort: 8081}
+            - {name: webhook, containerPort: 9443}
+          lifecycle:
+            # The webhook serves on until its Service has stopped sending it requests.
+            preStop: {sleep: {seconds: 2}}
           startupProbe:
             httpGet: {path: /healthz, port: probes}
             periodSeconds: 2

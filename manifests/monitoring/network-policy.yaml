@@ -17,4 +17,5 @@ spec:
         - namespaceSelector:
             matchLabels:
               metrics: enabled
-    - ports: [{port: probes}]
+    # No selector can name the kubelet or the API server, so these two are open to anyone.
+    - ports: [{port: probes}, {port: webhook}]

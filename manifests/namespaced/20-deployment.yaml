@@ -35,6 +35,10 @@ spec:
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: probes, containerPort: 8081}
+            - {name: webhook, containerPort: 9443}
+          lifecycle:
+            # The webhook serves on until its Service has stopped sending it requests.
+            preStop: {sleep: {seconds: 2}}
           startupProbe:
             httpGet: {path: /healthz, port: probes}
             periodSeconds: 2

@@ -1,0 +1,160 @@
+# What a ConfigGuard shares with a Foo is copied from foos.yaml. A test compares the two.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: configguards.samplecontroller.k8s.io
+  labels:
+    app.kubernetes.io/name: foo-operator
+  annotations:
+    # The API server demands this of every group under k8s.io.
+    api-approved.kubernetes.io: "unapproved, shares the group of the Foo"
+spec:
+  group: samplecontroller.k8s.io
+  scope: Namespaced
+  names:
+    kind: ConfigGuard
+    listKind: ConfigGuardList
+    plural: configguards
+    singular: configguard
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+        - {name: Pods, type: integer, jsonPath: .status.replicas}
+        - {name: Up-to-date, type: integer, jsonPath: .status.updatedReplicas}
+        - {name: Available, type: integer, jsonPath: .status.availableReplicas}
+        - {name: Revision, type: integer, jsonPath: .status.config.current}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Bypassed, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Bypassed")].status'}
+        - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: >-
+            A ConfigGuard holds the options and the status of a guarded Deployment, StatefulSet,
+            DaemonSet or CronJob. Its name is the workload's KIND-NAME in lower case, such as
+            deployment-shop. The label samplecontroller.k8s.io/guard=true, on the workload or its
+            namespace, turns guarding on. The operator then makes the ConfigGuard if there is none.
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            spec:
+              type: object
+              description: The options. Every field is optional, and the operator changes none.
+              properties:
+                sources:
+                  type: array
+                  description: Exceptions to how sources are treated. A source that is not listed is snapshotted.
+                  maxItems: 256
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [kind, name]
+                  items:
+                    type: object
+                    required: [kind, name]
+                    properties:
+                      kind: {type: string, enum: [Secret, ConfigMap], description: Kind of the source.}
+                      name: {type: string, minLength: 1, maxLength: 253, description: Name of the source.}
+                      policy:
+                        type: string
+                        enum: [Snapshot, Live]
+                        description: >-
+                          Snapshot (the default) gives pods an immutable copy and rolls changes out.
+                          Live lets pods read the source itself, and a change restarts nothing.
+                rollout:
+                  type: object
+                  description: How changes reach the pods. The strategy and minReadySeconds are the workload's own.
+                  properties:
+                    progressDeadlineSeconds:
+                      <<: &count {type: integer, format: int32, minimum: 0, maximum: 2147483647}
+                      description: How long a new pod may stay unready, or a rollout stand still. By default 600.
+                    soakSeconds:
+                      <<: *count
+                      description: How long changed content must run, once rolled out, to count as good. By default 60.
+                    onFailure:
+                      type: string
+                      enum: [Rollback, Halt]
+                      description: Rollback (the default) returns to the last good content. Halt leaves the failed pods to be examined.
+                    ordering:
+                      type: string
+                      enum: [Staged, Independent]
+                      description: Staged (the default) takes turns with the workloads that share a source. Independent neither waits for them nor holds them.
+                    wave:
+                      type: integer
+                      format: int32
+                      description: Among workloads that share a source, lower waves go first. By default 0.
+                    revisionHistoryLimit:
+                      type: integer
+                      format: int32
+                      minimum: 0
+                      maximum: 100
+                      description: Revisions kept besides those in use. By default 3.
+                suspend:
+                  type: boolean
+                  description: When true, the operator starts no rollout and takes none back, and only reports.
+            status:
+              type: object
+              description: What the operator last saw and did.
+              # Without this, kstatus would call a ConfigGuard healthy before the operator has seen it.
+              default: {observedGeneration: -1}
+              # It has one writer, so the API server need not track who owns each field.
+              x-kubernetes-map-type: atomic
+              properties:
+                observedGeneration: {type: integer, format: int64, description: The generation that this status describes.}
+                workloadUID: {type: string, description: The UID of the workload that this status describes.}
+                replicas: {type: integer, format: int32, description: Pods of the workload.}
+                updatedReplicas: {type: integer, format: int32, description: Pods that run the workload's present template.}
+                availableReplicas: {type: integer, format: int32, description: Pods that are available.}
+                selector: {type: string, description: Label selector of the pods.}
+                lastHandledPromote: {type: string, description: The last value of the promote annotation that was acted on.}
+                conditions:
+                  type: array
+                  description: >-
+                    Ready and Available, and while Ready is False either Reconciling or Stalled.
+                    Bypassed is True while there are pods that started without the webhook, and so
+                    read the sources themselves.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string, description: 'Ready, Available, Reconciling, Stalled or Bypassed.'}
+                      status: {type: string, enum: ["True", "False", Unknown], description: Whether the condition holds.}
+                      reason: {type: string, description: 'The cause, in one word.'}
+                      message: {type: string, description: 'What happened, and what to do.'}
+                      lastTransitionTime: {type: string, format: date-time, description: When the status last flipped.}
+                      observedGeneration: {type: integer, format: int64, description: The generation that this condition describes.}
+                config:
+                  type: object
+                  description: Revisions of the content of the sources.
+                  properties:
+                    current: {type: integer, description: The revision that new pods get.}
+                    lastGood: {type: integer, description: The revision that last proved healthy.}
+                    rejected: {type: integer, description: The revision that last failed.}
+                    history:
+                      type: array
+                      description: The kept revisions, the one tried last at the end.
+                      items:
+                        type: object
+                        properties:
+                          revision: {type: integer, description: Its number.}
+                          time: {type: string, format: date-time, description: When it got this outcome.}
+                          outcome: {type: string, description: 'Progressing, Good, RolledBack, Halted or Superseded.'}
+                          changedKeys:
+                            type: array
+                            description: The keys that differed from the last good revision, as Kind/name/key.
+                            items: {type: string}
+                          failure: {type: string, description: The pod that failed and how.}
+                          blamed: {type: boolean, description: 'It failed under the last good template, so it holds back other workloads.'}
+                          rescue: {type: boolean, description: It was tried because the older content had stopped working.}
+                          retries: {type: integer, description: How often it was tried again after failing.}
+                    state:
+                      type: object
+                      description: The operator's own bookkeeping. Not for other programs.
+                      x-kubernetes-preserve-unknown-fields: true
