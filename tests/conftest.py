@@ -19,6 +19,10 @@ make_operator    `make_operator(*flags, **options)` gives one that is not starte
                  `namespaces=[ns, other]` sets what it watches, and `namespaces=[]` is everything.
                  `config_secret="NAMESPACE/NAME"` names other settings, None the default ones.
                  The other options (env, server, kubeconfig, stream) are OperatorProcess's
+guarding         like `operator`, with guarding on. The API server is known to call its webhooks
+make_guarding_operator
+                 like `make_operator`. Each gets its own copy of the webhook configuration, limited
+                 to its namespaces: tests/support/guarding.py. `replica_of=first` shares a copy
 cluster          the control plane that the whole run shares: hack/cluster/access.py
 private_cluster  one for this module alone, for cluster-wide and destructive tests:
                  hack/cluster/control_plane.py. In a test that asks for it, all the fixtures above
@@ -43,7 +47,7 @@ from hack.cluster.control_plane import AUDIT_DIRECTORY_VARIABLE
 from tests.support import Namespace, rbac_usage, shared_cluster
 from tests.support.namespace import SETTINGS_NAME
 
-pytest_plugins = ["tests.faults.sample"]
+pytest_plugins = ["tests.faults.sample", "tests.support.guarding"]
 
 _OPERATORS = pytest.StashKey[list]()
 _NAMESPACES = pytest.StashKey[list]()
@@ -97,14 +101,16 @@ def ns(make_namespace):
 def make_operator(request, cluster, ns):
     made = request.node.stash.setdefault(_OPERATORS, [])
 
-    def make(*flags, namespaces=(ns,), config_secret=_OWN_SETTINGS, **options):
+    def make(
+        *flags, namespaces=(ns,), config_secret=_OWN_SETTINGS, process=OperatorProcess, **options
+    ):
         if config_secret is _OWN_SETTINGS:
             ns.settings()
             config_secret = f"{ns.name}/{SETTINGS_NAME}"
         scope = [word for each in namespaces for word in ("--watch-namespace", each.name)]
         if config_secret is not None:
             scope += ["--config-secret", config_secret]
-        made.append(OperatorProcess(cluster, *scope, *flags, **options))
+        made.append(process(cluster, *scope, *flags, **options))
         return made[-1]
 
     yield make

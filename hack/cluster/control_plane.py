@@ -15,6 +15,7 @@ from typing import Any, Self
 import urllib3
 
 from hack.cluster import audit as auditing
+from hack.cluster import webhooks
 from hack.cluster.access import Cluster
 from hack.cluster.certificates import write_certificates
 from hack.cluster.errors import ApiError, ClusterError
@@ -45,6 +46,9 @@ class ControlPlane(Cluster):
     apiserver_flags: more flags, such as "--watch-cache=false".
     parent: where to make its directory, instead of among the temporary files.
     """
+
+    routes_services = False
+    """Whether a Service's address leads to its pods. That takes a real node."""
 
     def __init__(
         self,
@@ -95,10 +99,13 @@ class ControlPlane(Cluster):
 
     def install(self) -> None:
         self.kubectl("apply", "-f", "crds/", "-f", "manifests/")
+        if not self.routes_services:
+            webhooks.park(self.api)
         self.wait_for_crd()
+        self.wait_for_crd("configguards")
 
-    def wait_for_crd(self) -> None:
-        self.apiserver.wait_until(self._serves_foos)
+    def wait_for_crd(self, plural: str = "foos") -> None:
+        self.apiserver.wait_until(lambda: self._serves(plural))
 
     def start_controllers(self) -> None:
         """Install the CRD first: the garbage collector looks for new kinds only every 30 s."""
@@ -205,9 +212,9 @@ class ControlPlane(Cluster):
         self._cleanup.callback(port.release)
         return port
 
-    def _serves_foos(self) -> bool:
+    def _serves(self, plural: str) -> bool:
         try:
-            self.api.list("foos")
+            self.api.list(plural)
         except ApiError:
             return False
         return True

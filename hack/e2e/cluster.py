@@ -20,6 +20,8 @@ _NODE_CONTROLLERS = (
 class RealCluster(ControlPlane):
     """A context manager: one Ready node that has the images, and nothing installed."""
 
+    routes_services = True
+
     def __init__(self) -> None:
         sandbox.require_inside()
         self.processes: list[Process] = []
