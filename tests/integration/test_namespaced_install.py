@@ -1,12 +1,14 @@
-"""manifests/namespaced/: the operator with Roles alone."""
+"""manifests/namespaced/: the operator with Roles alone. And the overlay that adds guarding."""
 
 import pytest
 import yaml
 
-from hack.cluster import REPOSITORY, ControlPlane
+from hack.cluster import REPOSITORY, ControlPlane, webhooks
 from tests.support import eventually
 
 NAMESPACED = REPOSITORY / "manifests" / "namespaced"
+GUARDING = REPOSITORY / "manifests" / "namespaced-guarding"
+WEBHOOK_FLAG = "--webhook-bind-address=:9443"
 ACCOUNT = "system:serviceaccount:foo-system:controller-manager"
 
 
@@ -45,6 +47,8 @@ def test_all_else_is_as_in_the_cluster_wide_install():
         del copies["Role", name], copies["RoleBinding", name]
     flags_of(copies["Deployment", "controller-manager"]).remove("--watch-namespace=default")
     originals = documents(NAMESPACED.parent)
+    del originals["Service", "webhook"], originals[webhooks.KIND, "foo-operator"]
+    flags_of(originals["Deployment", "controller-manager"]).remove(WEBHOOK_FLAG)
     assert copies == {k: v for k, v in originals.items() if not k[0].startswith("ClusterRole")}
 
 
@@ -102,3 +106,30 @@ def test_a_namespace_without_the_role_is_named_by_readyz(private_cluster, make_o
     operator = make_operator(config_secret=None).start(wait=False)
     eventually(lambda: f'in the namespace "{ns.name}"' in operator.readyz().body)
     assert (operator.readyz().status, operator.healthz().status) == (503, 200)
+
+
+def test_the_guarding_overlay_is_the_cluster_wide_install_narrowed():
+    overlay, originals = documents(GUARDING), documents(NAMESPACED.parent)
+    name = "foo-operator-guard"
+    rules = overlay["Role", name]["rules"] + overlay["ClusterRole", name]["rules"]
+    assert rules == originals["ClusterRole", name]["rules"]
+    watched = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": ["default"]}
+    for webhook in overlay[webhooks.KIND, "foo-operator"]["webhooks"]:
+        webhook["namespaceSelector"]["matchExpressions"].remove(watched)
+    for key in (("Service", "webhook"), (webhooks.KIND, "foo-operator")):
+        assert overlay[key] == originals[key]
+
+
+def test_the_guarding_overlay_suffices(private_cluster, make_guarding_operator):
+    private_cluster.kubectl("apply", "-k", GUARDING)
+    flags = flags_of(private_cluster.api.get("deployment", "controller-manager", "foo-system"))
+    flags.remove(WEBHOOK_FLAG)  # The process gets a loopback address instead.
+    flags.remove("--leader-elect")  # An earlier test's Lease may not have run out.
+
+    operator = make_guarding_operator(
+        *flags, namespaces=[], config_secret=None, configuration=webhooks.INSTALLED
+    ).start()
+
+    assert operator.is_called()
+    question = ("auth", "can-i", "get", "secret/other", "-n", "foo-system", "--as", ACCOUNT)
+    assert private_cluster.kubectl(*question, check=False).stdout.strip() == "no"
