@@ -1,9 +1,10 @@
-# Teaches Argo CD the health of a Foo. Flux, Helm and kapp read the conditions without help.
+# Teaches Argo CD the health of a Foo and of a ConfigGuard.
+# Flux, Helm and kapp read the conditions without help.
 #
 #   kubectl -n argocd patch configmap argocd-cm --patch-file manifests/gitops/argocd-health.yaml
 #
 # If Argo CD itself is installed with Kustomize, list this file under `patches`. With its Helm
-# chart, copy the entry of `data` to `configs.cm`.
+# chart, copy the entries of `data` to `configs.cm`.
 #
 #   Healthy      Ready
 #   Degraded     Stalled, as after a rollback
@@ -14,7 +15,7 @@ kind: ConfigMap
 metadata:
   name: argocd-cm
 data:
-  resource.customizations.health.samplecontroller.k8s.io_Foo: |
+  resource.customizations.health.samplecontroller.k8s.io_Foo: &health |
     local status = obj.status or {}
     local conditions = {}
     for _, condition in ipairs(status.conditions or {}) do
@@ -35,3 +36,4 @@ data:
       health = "Suspended"
     end
     return {status = health, message = ready.message}
+  resource.customizations.health.samplecontroller.k8s.io_ConfigGuard: *health

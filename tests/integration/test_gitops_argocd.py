@@ -9,6 +9,7 @@ from tests.support.objects import condition, template
 
 PATCH = REPOSITORY / "manifests/gitops/argocd-health.yaml"
 KEY = "resource.customizations.health.samplecontroller.k8s.io_Foo"
+GUARD_KEY = KEY.replace("_Foo", "_ConfigGuard")
 UNSEEN = ("Progressing", "Waiting for the operator to see this spec.")
 
 
@@ -27,7 +28,7 @@ def lua(value):
 
 
 def health(foo):
-    script = yaml.safe_load(PATCH.read_text())["data"][KEY]
+    script = yaml.safe_load(PATCH.read_text())["data"][KEY.replace("Foo", foo["kind"])]
     # Argo CD withholds most of Lua's libraries, so the script gets next to nothing here.
     program = f"""
         local check = assert(loadstring({lua(script)}))
@@ -47,7 +48,7 @@ def test_the_patch_adds_the_check_and_keeps_argo_cds_other_settings(ns):
 
     ns.kubectl("patch", "configmap", "argocd-cm", "--patch-file", PATCH)
 
-    assert ns.data("configmap", "argocd-cm").keys() == {"url", KEY}
+    assert ns.data("configmap", "argocd-cm").keys() == {"url", KEY, GUARD_KEY}
 
 
 def test_health_follows_a_foo_through_its_life(ns, operator):
@@ -75,3 +76,18 @@ def test_health_follows_a_foo_through_its_life(ns, operator):
 
     ns.edit("shop", template=template("db", restartPolicy="Sometimes"))
     assert_health(ns.wait_for("shop", "InvalidSpec"), "Degraded")
+
+
+def test_health_follows_the_conditions_of_a_config_guard(ns):
+    def reporting(ready, reason, *others):
+        conditions = [{"type": "Ready", "status": ready, "reason": reason, "message": "why"}]
+        conditions += [{"type": other, "status": "True"} for other in others]
+        status = {"observedGeneration": 1, "conditions": conditions}
+        return ns.patch("configguard", "deployment-shop", {"status": status}, subresource="status")
+
+    guard = {"apiVersion": "samplecontroller.k8s.io/v1alpha1", "kind": "ConfigGuard"}
+    assert health(ns.create(guard | {"metadata": {"name": "deployment-shop"}})) == UNSEEN
+    assert_health(reporting("True", "Synced"), "Healthy")
+    assert_health(reporting("False", "Waiting", "Reconciling"), "Progressing")
+    assert_health(reporting("False", "Pinned", "Reconciling"), "Suspended")
+    assert_health(reporting("False", "HeldBack", "Stalled"), "Degraded")

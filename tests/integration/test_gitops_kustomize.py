@@ -57,10 +57,10 @@ def build(request, tmp_path):
         command = [kubernetes_program("kubectl"), "kustomize"]
     shutil.copytree(REPOSITORY / "manifests/gitops", tmp_path / "gitops")
 
-    def run(spec, version="v1alpha1", **more):
+    def run(spec, version="v1alpha1", kind="Foo", **more):
         foo = {
             "apiVersion": f"samplecontroller.k8s.io/{version}",
-            "kind": "Foo",
+            "kind": kind,
             "metadata": {"name": "shop"},
             "spec": spec,
         }
@@ -92,6 +92,13 @@ def test_images_and_generated_names_reach_every_place_in_a_foo(build, version):
         .replace("an-image", "example/shop:2")
     )
     assert built["Foo"]["spec"] == json.loads(expected)
+
+
+def test_generated_names_reach_the_sources_of_a_config_guard(build):
+    built = build({"sources": EVERY_PLACE["sources"]}, kind="ConfigGuard")
+
+    names = [source["name"] for source in built["ConfigGuard"]["spec"]["sources"]]
+    assert names == [built[kind]["metadata"]["name"] for kind in ("Secret", "ConfigMap")]
 
 
 def test_names_stay_stable_without_the_hash(build):
