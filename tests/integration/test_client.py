@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,7 +12,7 @@ from foo_operator.kube.credentials import Credentials
 from foo_operator.kube.errors import ApiError, UnreachableError
 from foo_operator.kube.http import ATTEMPTS
 from tests.faults import proxy as faults
-from tests.support import eventually
+from tests.support import eventually, is_ready, template
 from tests.support.stream import Stream, refusal, serving
 
 
@@ -94,3 +95,29 @@ def test_a_429_for_one_stream_pauses_neither_the_operator_nor_another(ns, proxy,
         finally:
             operator.stop()
         assert paused.result()[0] == 503
+
+
+def test_an_eviction_that_a_budget_forbids_is_not_repeated_and_pauses_nothing(ns, proxy):
+    labels = {"app": "db"}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "db", "labels": labels}}
+    uid = ns.create(pod | {"spec": template()["spec"]})["metadata"]["uid"]
+    eventually(lambda: is_ready(ns.get("pod", "db")))  # No budget covers a pending pod.
+    budget = {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "db"}}
+    ns.create(budget | {"spec": {"minAvailable": 1, "selector": {"matchLabels": labels}}})
+    kubeconfig = ns.cluster.write_kubeconfig(ns.cluster.admin_token, server=proxy.url)
+
+    async def run():
+        async with Client(await Credentials.load(str(kubeconfig)), "test") as client:
+            with pytest.raises(ApiError, match="disruption budget") as refused:
+                await client.evict(ns.name, "db", uid)
+            assert (refused.value.code, len(proxy.calls)) == (429, 1)
+            assert client.http._paused_until < time.monotonic()
+
+            ns.delete("poddisruptionbudget", "db")
+            with pytest.raises(ApiError) as refused:
+                await client.evict(ns.name, "db", "an-earlier-pod")
+            assert refused.value.code == 409
+            await client.evict(ns.name, "db", uid)
+
+    asyncio.run(run())
+    eventually(lambda: ns.find("pod", "db") is None)

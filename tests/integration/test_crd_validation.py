@@ -100,16 +100,17 @@ def test_a_name_that_no_label_can_hold_is_refused(cluster):
         dry_run(cluster, bare_foo("x" * 64, {}))
 
 
-def test_kubectl_explains_every_field(cluster):
+@pytest.mark.parametrize("kind", ["foo", "configguard"])
+def test_kubectl_explains_every_field(cluster, kind):
     def undescribed(schema, path):
         for name, field in schema.get("items", schema).get("properties", {}).items():
             if not field.get("description"):
                 yield f"{path}.{name}"
             yield from undescribed(field, f"{path}.{name}")
 
-    crd = yaml.safe_load((REPOSITORY / "crds/foos.yaml").read_text())
+    crd = yaml.safe_load((REPOSITORY / f"crds/{kind}s.yaml").read_text())
     for version in crd["spec"]["versions"]:
         parts = version["schema"]["openAPIV3Schema"]["properties"]
         assert [field for p in ("spec", "status") for field in undescribed(parts[p], p)] == []
-    explained = cluster.kubectl("explain", "foo.spec.rollout").stdout
+    explained = cluster.kubectl("explain", f"{kind}.spec.rollout").stdout
     assert "soakSeconds" in explained and "Rollback" in explained

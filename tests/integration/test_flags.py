@@ -18,6 +18,8 @@ DEFAULTS = {
     "--health-probe-bind-address": ":8081",
     "--metrics-bind-address": ":8080",
     "--stream-bind-address": "127.0.0.1:8082",
+    "--webhook-bind-address": "0",
+    "--webhook-configuration": "foo-operator",
     "--leader-elect": "false",
     "--leader-election-id": "foo-operator",
     "--resync-seconds": "30",
@@ -89,6 +91,8 @@ def test_help_shows_each_default_and_variable(make_operator):
         ("--log-format", "xml"),
         ("--leader-elect", "perhaps"),
         ("--leader-election-id", "a..b"),
+        ("--webhook-bind-address", "9443"),
+        ("--webhook-configuration", "x" * 246),
         ("--watch-namespaces", "a"),
     ],
 )

@@ -25,12 +25,13 @@ def parse(body):
 
 
 @asynccontextmanager
-async def informing(kubeconfig, group):
-    stores = {watch.resource.kind: Store(parse, lambda *_: None) for watch in group.watches}
+async def informing(kubeconfig, *groups):
+    names = [watch.store or watch.resource.kind for group in groups for watch in group.watches]
+    stores = {name: Store(parse, lambda *_: None) for name in names}
     credentials, probes = await Credentials.load(str(kubeconfig)), ProbeState()
     async with Client(credentials, "test") as client, asyncio.TaskGroup() as tasks:
         informer = Informer(
-            [group],
+            groups,
             stores,
             probes,
             client,
@@ -72,6 +73,30 @@ def test_a_cluster_scoped_kind_is_watched_once_and_by_its_selector(ns, make_name
             await until(lambda: list(cached), equals=[("", other.name)])
 
     label(ns, "yes")
+    asyncio.run(run())
+
+
+def test_one_kind_fills_two_stores_by_two_selectors(ns):
+    watches = [Watch(CONFIG_MAPS, "side=left"), Watch(CONFIG_MAPS, "side=right", store="right")]
+
+    def put(name, side):
+        metadata = {"name": name, "labels": {"side": side}}
+        ns.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
+
+    async def run():
+        groups = [WatchGroup([watch], [ns.name]) for watch in watches]
+        async with informing(ns.cluster.kubeconfig, *groups) as (stores, probes):
+
+            def cached():
+                return {key: {name for _, name in store.items} for key, store in stores.items()}
+
+            await until(probes.unready, equals=[])
+            assert cached() == {"ConfigMap": {"a"}, "right": {"b"}}
+            put("a", "right")
+            await until(cached, equals={"ConfigMap": set(), "right": {"a", "b"}})
+
+    put("a", "left")
+    put("b", "right")
     asyncio.run(run())
 
 

@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from foo_operator.webhook.server import REVIEW_SECONDS
 from hack.cluster import REPOSITORY, ApiError
 from tests.support import eventually
 from tests.support.rbac_usage import granted_rights
@@ -34,11 +35,24 @@ def test_the_operator_runs_twice_restricted_probed_and_reachable(cluster):
         target = manager[probe]["httpGet"]
         assert (target["path"], ports[target["port"]]) == (path, 8081)
 
-    [service] = cluster.api.list("services", SYSTEM)
+    service = cluster.api.get("service", "controller-manager-metrics", SYSTEM)
     [budget] = cluster.api.list("poddisruptionbudgets", SYSTEM)
     assert ports[service["spec"]["ports"][0]["targetPort"]] == 8080
     for selector in (service["spec"]["selector"], budget["spec"]["selector"]["matchLabels"]):
         assert selector.items() <= labels.items()
+
+    webhook = cluster.api.get("service", "webhook", SYSTEM)["spec"]
+    [port] = webhook["ports"]
+    assert webhook["selector"].items() <= labels.items()
+    assert f"--webhook-bind-address=:{ports[port['targetPort']]}" in manager["args"]
+    for each in cluster.api.get("mutatingwebhookconfiguration", "foo-operator")["webhooks"]:
+        target = {"namespace": SYSTEM, "name": "webhook", "port": port["port"]}
+        assert target.items() <= each["clientConfig"]["service"].items()
+        assert (each["failurePolicy"], each["reinvocationPolicy"]) == ("Ignore", "IfNeeded")
+        assert each["timeoutSeconds"] >= REVIEW_SECONDS + 2
+        left_out = each["namespaceSelector"]["matchExpressions"][0]
+        assert (left_out["operator"], left_out["values"]) == ("NotIn", ["kube-system", SYSTEM])
+        assert {"name": "parked", "expression": "false"} in each["matchConditions"]
 
     # Pod Security admits the operator's pods, and would not with a little less care.
     eventually(lambda: len(cluster.api.list("pods", SYSTEM)), equals=2)
@@ -57,7 +71,7 @@ def test_the_operator_has_no_wildcard_and_cannot_write_a_foo():
 @pytest.mark.parametrize(
     ("role", "verbs"), [("view", VERBS[:3]), ("edit", VERBS), ("admin", VERBS)]
 )
-def test_the_built_in_roles_cover_foos_but_never_status_writes(ns, role, verbs):
+def test_the_built_in_roles_cover_both_kinds_but_never_status_writes(ns, role, verbs):
     ns.create(
         {
             "apiVersion": "rbac.authorization.k8s.io/v1",
@@ -68,8 +82,8 @@ def test_the_built_in_roles_cover_foos_but_never_status_writes(ns, role, verbs):
         }
     )
 
-    def may(verb, subresource=""):
-        foos = {"group": "samplecontroller.k8s.io", "resource": "foos", "namespace": ns.name}
+    def may(verb, subresource="", resource="foos"):
+        foos = {"group": "samplecontroller.k8s.io", "resource": resource, "namespace": ns.name}
         attributes = foos | {"verb": verb, "subresource": subresource}
         review = {"spec": {"user": "user", "resourceAttributes": attributes}}
         reply = ns.api.request("POST", ns.api.path("subjectaccessreviews"), review)
@@ -78,6 +92,8 @@ def test_the_built_in_roles_cover_foos_but_never_status_writes(ns, role, verbs):
     eventually(lambda: tuple(filter(may, VERBS)), equals=verbs)
     assert may("patch", "scale") == ("patch" in verbs)
     assert not may("patch", "status") and not may("update", "status")
+    assert tuple(verb for verb in VERBS if may(verb, "", "configguards")) == verbs
+    assert not may("patch", "status", "configguards")
 
 
 @pytest.mark.parametrize("folder", ["crds", "manifests"])

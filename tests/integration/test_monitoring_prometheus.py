@@ -16,12 +16,13 @@ from tests.support import eventually
 
 @pytest.fixture(scope="module")
 def shipped():
-    """The objects of `manifests/` and `manifests/monitoring/`, by kind."""
+    """The objects of `manifests/` and `manifests/monitoring/`, by kind. Less Service webhook."""
     outputs = [
         subprocess.check_output([kubernetes_program("kubectl"), "kustomize", REPOSITORY / folder])
         for folder in ("manifests", "manifests/monitoring")
     ]
-    return {body["kind"]: body for output in outputs for body in yaml.safe_load_all(output)}
+    bodies = [body for output in outputs for body in yaml.safe_load_all(output)]
+    return {body["kind"]: body for body in bodies if body["metadata"]["name"] != "webhook"}
 
 
 class Prometheus(Process):
