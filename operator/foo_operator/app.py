@@ -24,6 +24,7 @@ from aiohttp import web
 from prometheus_client import REGISTRY
 
 from foo_operator import logs, metrics
+from foo_operator.controller.cache import Cache
 from foo_operator.controller.controller import Controller
 from foo_operator.domain.names import FIELD_MANAGER, FOO_LABEL
 from foo_operator.kube.client import Client
@@ -49,15 +50,15 @@ from foo_operator.web.probes import metrics_routes, probe_routes
 from foo_operator.web.serving import BindAddress, BindError, binding, serve
 from foo_operator.web.stream import StreamServer
 from foo_operator.web.stream_tls import StreamTlsError, stream_tls
-from foo_operator.webhook.review import NoChanges, Reviewer
+from foo_operator.watched import watch_groups
+from foo_operator.webhook.review import Reviewer
 from foo_operator.webhook.server import AdmissionServer
 
 log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 5
 """Leaves time to release the Lease within the 10 s of grace."""
-SOURCE_PAGE_SIZE = 32
-"""Small, since a Secret or ConfigMap can be a megabyte and most are dropped at once."""
+
 
 
 def run(options: Options) -> int:
@@ -109,15 +110,15 @@ class App:
             client = Client(credentials, FIELD_MANAGER, middlewares=middlewares, before_write=fence)
             await stack.enter_async_context(client)
 
-            controller = Controller(client, options.config_secret, options.resync_seconds)
-            cache = controller.cache
+            cache = Cache(options.config_secret, self._may_guard)
+            controller = Controller(client, cache, options.resync_seconds)
             probes.check_liveness_with(controller.stuck_worker)
-            REGISTRY.register(metrics.Census(cache.foos.items.values, cache.pods.items.values))
+            REGISTRY.register(metrics.Census(cache.stores))
             leader = metrics.LEADER.labels(options.leader_election_id)
             leader.set_function(lambda: election.leads if election else 1)
 
             informer = Informer(
-                _watches(options),
+                watch_groups(options),
                 cache.stores,
                 probes,
                 aside,
@@ -129,7 +130,8 @@ class App:
                 # Not fenced by the Lease: every replica serves the webhooks.
                 unfenced = Client(credentials, FIELD_MANAGER, middlewares=middlewares)
                 await stack.enter_async_context(unfenced)
-                await self._serve_webhooks(stack, address, unfenced, NoChanges())
+                admission = controller.admission(unfenced, informer.wait_until_listed)
+                await self._serve_webhooks(stack, address, unfenced, admission)
 
             watching = self._start("watch", informer.run())
             self._start("ping", connection.ping(aside, probes))
@@ -145,6 +147,12 @@ class App:
                 await election.release()
             await asyncio.wait([watching])
         log.info("Stopped")
+
+    def _may_guard(self, namespace: str) -> bool:
+        watched = self._options.watch_namespace
+        in_scope = not watched or namespace in watched
+        is_spared = namespace in ("kube-system", self._namespace)
+        return bool(self._options.webhook_bind_address) and in_scope and not is_spared
 
     async def _serve(self, stack: AsyncExitStack, credentials: Credentials) -> None:
         options = self._options
@@ -209,26 +217,6 @@ async def _work(controller: Controller, informer: Informer, election: Election |
             work = term.create_task(controller.work())
             await election.hold()
             work.cancel()
-
-
-def _watches(options: Options) -> list[WatchGroup]:
-    namespaces, settings = options.watch_namespace, options.config_secret
-    # The cache keeps the content of a source only if something that it already holds names it.
-    naming_sources = (FOOS,)
-    watches = [
-        Watch(FOOS, needs_crd=True),
-        Watch(DEPLOYMENTS),
-        Watch(SERVICES),
-        Watch(INGRESSES),
-        Watch(SECRETS, page_size=SOURCE_PAGE_SIZE, listed_after=naming_sources),
-        Watch(CONFIG_MAPS, page_size=SOURCE_PAGE_SIZE, listed_after=naming_sources),
-        Watch(PODS, label_selector=FOO_LABEL),
-    ]
-    groups = [WatchGroup(watches, namespaces)]
-    if namespaces and settings.namespace not in namespaces:
-        by_name = Watch(SECRETS, field_selector=f"metadata.name={settings.name}")
-        groups.append(WatchGroup([by_name], [settings.namespace]))
-    return groups
 
 
 def _log_crash(task: asyncio.Task[None]) -> None:

@@ -2,16 +2,20 @@
 
 import platform
 from collections import Counter as Tally
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from typing import Any
 
 from prometheus_client import Counter, Gauge, Histogram, Info, disable_created_metrics
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from foo_operator.domain.foo.spec import Foo
+from foo_operator.domain.guard.objects import GUARDED_PODS
+from foo_operator.domain.guard.status import bypassed_pods
+from foo_operator.domain.names import CONFIG_GUARD, FOO, WorkloadKey
 from foo_operator.domain.reasons import Reason
-from foo_operator.domain.workloads.pods import PHASES, Pod
+from foo_operator.domain.workloads.pods import PHASES
+from foo_operator.runtime.cache import Store
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -87,31 +91,41 @@ Info("foo_operator_build", "The running build.").info(
 
 
 class Census(Collector):
-    """Counts from the cache at each scrape, so a deleted Foo leaves no series behind."""
+    """Counts from the cache at each scrape, so a deleted workload leaves no series behind."""
 
-    def __init__(
-        self, foos: Callable[[], Iterable[Foo]], pods: Callable[[], Iterable[Pod]]
-    ) -> None:
-        self._foos = foos
-        self._pods = pods
+    def __init__(self, stores: Mapping[str, Store[Any]]) -> None:
+        self._items = {name: store.items for name, store in stores.items()}
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         not_ready = GaugeMetricFamily(
-            "foo_operator_foo_not_ready",
-            "1 for each Foo that is not Ready.",
-            labels=["namespace", "name", "reason"],
+            "foo_operator_foo_not_ready", "1 for each Foo or guarded workload that is not Ready."
         )
         reasons: Tally[str] = Tally(dict.fromkeys(Reason, 0))
-        for foo in self._foos():
-            reason = foo.reason or Reason.PROGRESSING
+        for subject in (*self._items[FOO].values(), *self._items[CONFIG_GUARD].values()):
+            reason = subject.reason or Reason.PROGRESSING
             reasons[reason] += 1
             if reason is not Reason.SYNCED:
-                not_ready.add_metric([foo.namespace, foo.name, reason], 1)
+                labels = _labels(subject.key) | {"reason": str(reason)}
+                not_ready.add_sample(not_ready.name, labels, 1)
+        guarded_pods = self._items[GUARDED_PODS].values()
         phases = Tally(dict.fromkeys(PHASES, 0))
-        phases.update(pod.phase for pod in self._pods())
+        phases.update(pod.phase for pod in (*self._items["Pod"].values(), *guarded_pods))
         yield not_ready
-        yield _family("foo_operator_foos", "Foos, by the reason of Ready.", "reason", reasons)
-        yield _family("foo_operator_pods", "Pods of Foos, by phase.", "phase", phases)
+        yield _family("foo_operator_foos", "Workloads, by the reason of Ready.", "reason", reasons)
+        yield _family("foo_operator_pods", "Their pods, by phase.", "phase", phases)
+
+        bypassed = GaugeMetricFamily(
+            "foo_operator_pods_bypassed", "Pods of a guarded workload that missed the webhook."
+        )
+        for key, count in Tally(pod.guarded for pod in bypassed_pods(guarded_pods)).items():
+            if key:
+                bypassed.add_sample(bypassed.name, _labels(key), count)
+        yield bypassed
+
+
+def _labels(key: WorkloadKey) -> dict[str, str]:
+    """The name is what `kubectl foo` takes, so an alert can suggest a command."""
+    return {"namespace": key.namespace, "name": key.argument}
 
 
 def _family(name: str, description: str, label: str, counts: Tally[str]) -> GaugeMetricFamily:

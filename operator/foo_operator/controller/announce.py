@@ -4,7 +4,9 @@ import logging
 
 from foo_operator import metrics
 from foo_operator.controller.events import Events
-from foo_operator.domain.conditions import Subject
+from foo_operator.domain.conditions import BYPASSED, Subject
+from foo_operator.domain.encoding import Json, unpack
+from foo_operator.domain.objects import condition
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.reasons import Finding, Reason
 from foo_operator.domain.rollout.state import Outcome, State
@@ -12,7 +14,12 @@ from foo_operator.domain.rollout.state import Outcome, State
 log = logging.getLogger(__name__)
 
 
-def announce_reason(key: WorkloadKey, before: Subject, finding: Finding, events: Events) -> None:
+def announce_status(
+    key: WorkloadKey, before: Subject, status: Json, finding: Finding, events: Events
+) -> None:
+    if (bypass := condition(status, BYPASSED)) and not condition(unpack(before.status), BYPASSED):
+        log.warning("%s: %s", key, bypass["message"])
+        events.emit(before, bypass["reason"], bypass["message"], warning=True)
     # A new workload counts as Progressing already, which keeps its cost at two writes.
     if finding.reason is not (before.reason or Reason.PROGRESSING):
         level = logging.WARNING if finding.reason.stalls else logging.INFO

@@ -3,14 +3,16 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import Awaitable, Callable
 
 from foo_operator import metrics
+from foo_operator.controller.admission import Admission
 from foo_operator.controller.cache import Cache
 from foo_operator.controller.events import Events
 from foo_operator.controller.reconcile import Reconciler, Result
 from foo_operator.controller.settings import SettingsSource
 from foo_operator.controller.triggers import Triggers
-from foo_operator.domain.names import Key, WorkloadKey
+from foo_operator.domain.names import WorkloadKey
 from foo_operator.kube.client import Client
 from foo_operator.runtime.queue import WorkQueue
 
@@ -19,14 +21,14 @@ STUCK_SECONDS = 300
 
 
 class Controller:
-    def __init__(self, client: Client, settings_secret: Key, resync_seconds: float) -> None:
-        self.cache = Cache(settings_secret)
+    def __init__(self, client: Client, cache: Cache, resync_seconds: float) -> None:
+        self.cache = cache
         self._resync_seconds = resync_seconds
         self._queue: WorkQueue[WorkloadKey] = WorkQueue(metrics.QUEUE_ADDS.inc)
         self._events = Events(client, self.is_busy)
         self._settings = SettingsSource(self._events)
         self._reconciler = Reconciler(client, self.cache, self._settings, self._events)
-        self._triggers = Triggers(self.cache, self._queue, self._reconciler.peers, self._settings)
+        self._triggers = Triggers(self.cache, self._queue, self._reconciler.peers, self._settings, self._events)
         self.cache.listener = self._triggers.on_change
         self._settings.listener = self._triggers.on_new_settings
         self._draining = False
@@ -38,6 +40,10 @@ class Controller:
         metrics.QUEUE_DEPTH.set_function(lambda: len(self._queue) if self._working else 0)
         metrics.QUEUE_UNFINISHED.set_function(lambda: sum(self._ages()))
         metrics.QUEUE_LONGEST.set_function(lambda: max(self._ages(), default=0))
+
+    def admission(self, client: Client, until_listed: Callable[[], Awaitable[None]]) -> Admission:
+        """`client` must write on a standby too."""
+        return Admission(client, self.cache, self._reconciler.peers, self._settings, until_listed)
 
     async def work(self) -> None:
         """Reconciles until cancelled. May be called again, for the next term as leader."""

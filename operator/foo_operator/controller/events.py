@@ -41,7 +41,8 @@ class Events:
         self._waiting = asyncio.Event()
 
     def emit(self, about: Object, reason: str, message: str, *, warning: bool) -> None:
-        subject = (about.kind, about.namespace, about.name, about.uid)
+        # One about a namespace goes into that namespace, where its users look.
+        subject = (about.kind, about.namespace or about.name, about.name, about.uid)
         event = _Event(*subject, str(reason), message, warning, time.time_ns())
         (self._warnings if warning else self._others).append(event)
         self._waiting.set()

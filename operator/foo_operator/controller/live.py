@@ -1,5 +1,7 @@
 """Live reads, for the few moments when the cache is not enough. All go into the cache."""
 
+from collections.abc import Hashable
+
 from foo_operator.controller.cache import Cache
 from foo_operator.domain.config.content import Config, values_of
 from foo_operator.domain.config.references import SECRET
@@ -9,20 +11,28 @@ from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.rollout.step import Confirm
 from foo_operator.kube.client import Client
 from foo_operator.kube.resources import BY_KIND
+from foo_operator.runtime.cache import Origin
 
 
 class LiveReads:
-    def __init__(self, client: Client, cache: Cache) -> None:
+    def __init__(self, client: Client, cache: Cache, origin: Origin | None = None) -> None:
         self._client = client
         self._cache = cache
+        self._origin = origin
+
+    def origin(self, key: WorkloadKey) -> Hashable:
+        """What the cache is told of a reply. News from a workload's own reconcile does not wake it."""
+        return self._origin or key
 
     async def refresh(self, key: WorkloadKey, kind: str, name: str) -> Json | None:
-        store = self._cache.stores[kind]
-        cached = store.items.get((key.namespace, name))
-        if body := await self._client.get(BY_KIND[kind], key.namespace, name):
-            store.put(body, key)
+        store, resource = self._cache.stores[kind], BY_KIND[kind]
+        address = (key.namespace if resource.namespaced else "", name)
+        cached = store.items.get(address)
+        if body := await self._client.get(resource, *address):
+            body["metadata"]["namespace"] = address[0]
+            store.put(body, self.origin(key))
         elif cached:
-            store.drop((key.namespace, name), cached.version, key)
+            store.drop(address, cached.version, self.origin(key))
         return body
 
     async def load_sources(self, key: WorkloadKey) -> None:
@@ -69,13 +79,13 @@ class LiveReads:
         if isinstance(read, Get):
             body = await self.refresh(key, *read)
             return [body] if body else []
-        store, resource = self._cache.stores[read.kind], BY_KIND[read.kind]
+        store, resource = self._cache.stores[read.store or read.kind], BY_KIND[read.kind]
         gone = {name: store.items.get((key.namespace, name)) for name in read.cached}
         listed = self._client.items(resource, key.namespace, labelSelector=read.selector)
         bodies = [body async for body in listed]
         for body in bodies:
-            store.put(body, key)
+            store.put(body, self.origin(key))
             gone.pop(body["metadata"]["name"], None)
         for item in filter(None, gone.values()):
-            store.drop((key.namespace, item.name), item.version, key)
+            store.drop((key.namespace, item.name), item.version, self.origin(key))
         return bodies

@@ -5,10 +5,11 @@ a trial *claims* it: the board counts the trial as begun from the moment of the 
 reply to that write is lost, the claim stands until the state has been read again.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from foo_operator.controller.cache import Cache
 from foo_operator.controller.settings import SettingsSource
+from foo_operator.domain.config.references import Source
 from foo_operator.domain.delivery import Delivery, Plan, participant
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.rollout.gates import Turn
@@ -39,6 +40,18 @@ class Peers:
         # A peer that has not been reconciled since the source changed still has its place.
         self._refresh()
         return self._board.turn(key, self._settings.current.max_concurrent_rollouts)
+
+    def preview(self, delivery: Delivery, changing: Iterable[Source]) -> tuple[Turn, bool]:
+        """The turn that an edit would have, and whether no user of those sources ranks before it."""
+        key, me = delivery.workload.key, participant(delivery)
+        self._refresh()
+        real = self._board.participant(key)
+        self._board.put(key, me)
+        turn = self._board.turn(key, self._settings.current.max_concurrent_rollouts)
+        self._board.put(key, real)
+        users = {user for source in changing for user in self._cache.users_of(key.namespace, source)}
+        others = filter(None, map(self._board.participant, users - {key}))
+        return turn, me is None or all(me.rank < other.rank for other in others)
 
     def claim(self, delivery: Delivery, plan: Plan) -> None:
         key, before, after = delivery.workload.key, delivery.workload.state, plan.step.state

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from foo_operator.controller.announce import announce_outcomes, announce_reason
+from foo_operator.controller.announce import announce_outcomes, announce_status
 from foo_operator.controller.attempt import Attempt, Decision
 from foo_operator.controller.cache import Cache
 from foo_operator.controller.events import Events
@@ -136,9 +136,9 @@ class Reconciler:
             else:
                 return Result()
             version = subject.version
-            if status != unpack(subject.status):
+            if subject.uid and status != unpack(subject.status):
                 version = await self._writer.write_status(key, subject, status)
-                announce_reason(key, subject, finding, self._events)
+                announce_status(key, subject, status, finding, self._events)
         except OutdatedError:
             return Result(wake_at=self._clock())
         except Exception as error:

@@ -17,6 +17,7 @@ _REPLACED: dict[str, list[tuple[str, ...]]] = {
     SERVICE: [("spec", "ports")],
     INGRESS: [("spec",)],
 }
+_POD_METADATA = ("spec", "template", "metadata")
 # Defaults that no one manages after another's apply, and that would outlast what they came with.
 _DEFAULTED: Json = {
     "f:spec": {
@@ -27,9 +28,14 @@ _DEFAULTED: Json = {
 
 
 def whole_spec(wanted: Json) -> list[Path]:
-    # `kubectl rollout undo` brings back this mark, which a Foo without snapshots does not set.
-    revision = ("spec", "template", "metadata", "annotations", names.REVISION)
-    return [*_REPLACED[wanted["kind"]], revision]
+    # `kubectl rollout undo` brings back the first, which a Foo without snapshots does not set.
+    # The others are left on a Deployment that was guarded before the Foo adopted it.
+    marks = (names.REVISION, names.WORKLOAD, names.SNAPSHOTS, names.SNAPSHOT_KEYS)
+    return [
+        *_REPLACED[wanted["kind"]],
+        *((*_POD_METADATA, "annotations", mark) for mark in marks),
+        (*_POD_METADATA, "labels", names.GUARDED),
+    ]
 
 
 def own_parts(wanted: Json) -> list[Path]:

@@ -4,6 +4,9 @@ import logging
 from collections.abc import Hashable
 
 from foo_operator.controller.cache import Cache
+from foo_operator.controller.events import Events
+from foo_operator.domain.guard.choice import label_problem
+from foo_operator.domain.guard.objects import ConfigGuard, GuardedPod, Labelled
 from foo_operator.controller.peers import Peers
 from foo_operator.controller.settings import SettingsSource
 from foo_operator.domain.config.references import SECRET
@@ -22,12 +25,18 @@ Item = Object | Pod
 
 class Triggers:
     def __init__(
-        self, cache: Cache, queue: WorkQueue[WorkloadKey], peers: Peers, settings: SettingsSource
+        self,
+        cache: Cache,
+        queue: WorkQueue[WorkloadKey],
+        peers: Peers,
+        settings: SettingsSource,
+        events: Events,
     ) -> None:
         self._cache = cache
         self._queue = queue
         self._peers = peers
         self._settings = settings
+        self._events = events
 
     def on_change(self, old: Item | None, new: Item | None, origin: Hashable) -> None:
         item = new or old
@@ -39,9 +48,17 @@ class Triggers:
             if key != origin:  # A reconcile has already taken its own replies into account.
                 self._queue.add(key, priority)
 
+        if isinstance(new, Labelled) and self._cache.may_guard(new.namespace or new.name):
+            self._check_label(old, new)
         is_secret = isinstance(item, Object) and item.kind == SECRET
         if is_secret and (item.namespace, item.name) == self._cache.settings_secret:
             self._settings.observe(new if isinstance(new, Object) else None)
+
+    def _check_label(self, old: Item | None, new: Labelled) -> None:
+        is_news = not (isinstance(old, Labelled) and old.guard_label == new.guard_label)
+        if is_news and (problem := label_problem(new)):
+            log.warning("%s %s: %s", new.kind, f"{new.namespace}/{new.name}".lstrip("/"), problem)
+            self._events.emit(new, "InvalidLabel", problem, warning=True)
 
     def on_new_settings(self) -> None:
         for key in self._cache.workloads():
@@ -58,7 +75,7 @@ def _priority(old: Item | None, new: Item | None, origin: Hashable) -> Priority:
     """What a person just did to a running application goes before creations and start-up."""
     if old is None:
         return Priority.BACKLOG if origin is Origin.LIST else Priority.NORMAL
-    if isinstance(old, Foo) and isinstance(new, Foo):
+    if isinstance(old, Foo | ConfigGuard) and isinstance(new, Foo | ConfigGuard):
         return Priority.URGENT if _is_edit(old, new) else Priority.NORMAL
     if isinstance(old, Deployment):
         same_spec = isinstance(new, Deployment) and new.generation == old.generation
@@ -66,7 +83,7 @@ def _priority(old: Item | None, new: Item | None, origin: Hashable) -> Priority:
     return Priority.NORMAL
 
 
-def _is_edit(old: Foo, new: Foo) -> bool:
+def _is_edit(old: Foo | ConfigGuard, new: Foo | ConfigGuard) -> bool:
     return (old.generation, old.controls) != (new.generation, new.controls)
 
 
@@ -80,6 +97,10 @@ def _log_change(old: Item | None, new: Item | None) -> None:
     if isinstance(new, Foo):
         log.info("%s added", new.key)
     if isinstance(new, Pod) and not (isinstance(old, Pod) and old.phase == new.phase):
-        log.info("Pod %s of Foo %s/%s is %s", new.name, new.namespace, new.claimant, new.phase)
+        log.info("Pod %s of %s is %s", new.name, _owner(new), new.phase)
     elif isinstance(old, Pod) and new is None:
-        log.info("Pod %s of Foo %s/%s is gone", old.name, old.namespace, old.claimant)
+        log.info("Pod %s of %s is gone", old.name, _owner(old))
+
+
+def _owner(pod: Pod) -> object:
+    return pod.guarded if isinstance(pod, GuardedPod) else f"Foo {pod.namespace}/{pod.claimant}"

@@ -36,7 +36,7 @@ class Unchanged:
     def remember(self, decision: Decision, after: Observation | None, version: int) -> None:
         """`after` is what the cache holds now, and `version` the subject's with its new status."""
         workload, step = decision.delivery.workload, decision.plan.step
-        may_give_way = workload.on_trial and not workload.can_run_a_trial
+        may_give_way = workload.on_trial and not workload.trial_is_running
         if step.obstacle or workload.pending or may_give_way or decision.plan.writes:
             return
         before = decision.observation

@@ -10,12 +10,13 @@ from foo_operator.controller import takeover
 from foo_operator.controller.cache import Cache
 from foo_operator.controller.live import LiveReads
 from foo_operator.domain.apply import refusals
-from foo_operator.domain.apply.writes import Apply, Create, Delete, Patch, Reapply, Write
+from foo_operator.domain.apply.writes import Apply, Create, Delete, Evict, Patch, PutStatus, Reapply, Write
 from foo_operator.domain.conditions import Subject
 from foo_operator.domain.config.content import values_of
 from foo_operator.domain.config.references import SECRET
 from foo_operator.domain.delivery import Delivery
 from foo_operator.domain.encoding import Json
+from foo_operator.domain.guard.objects import GUARDED_PODS
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.objects import Object
 from foo_operator.domain.reasons import Finding
@@ -44,7 +45,9 @@ class Writer:
 
     async def carry_out(self, delivery: Delivery, write: Write) -> Finding | None:
         """Returns what stood in the way, if the API server told."""
-        key, store = delivery.workload.key, self._cache.objects[write.kind]
+        key, store = delivery.workload.key, self._cache.stores[write.kind]
+        if isinstance(write, Evict):
+            return await self._evict(delivery, write)
         address = (key.namespace, write.name)
         before = store.items.get(address)
         if isinstance(write, Create) and before:
@@ -66,19 +69,14 @@ class Writer:
         if isinstance(write, Delete) and "deletionTimestamp" not in reply.get("metadata", {}):
             store.drop(address, write.existing.version, key)
         else:
-            store.put(reply, key)
+            store.put(reply, self._live.origin(key))
         log.debug("%s: %s %s %s", key, type(write).__name__.lower(), write.kind, write.name)
         return None
 
     async def write_status(self, key: WorkloadKey, subject: Subject, status: Json) -> int:
         """Returns the subject's new version."""
-        patch = [
-            {"op": "replace", "path": "/metadata/resourceVersion", "value": str(subject.version)},
-            {"op": "add", "path": "/status", "value": status},
-        ]
         try:
-            path = BY_KIND[subject.kind].path(subject.namespace, subject.name, "status")
-            reply = await self._client.patch(path, patch, JSON_PATCH, fieldValidation="Ignore")
+            reply = await self._put_status(subject, status)
         except ApiError as error:
             if error.code not in (404, 409):
                 cause = refusals.without_values(error.message, self._live.source_values(key))
@@ -87,6 +85,26 @@ class Writer:
             raise OutdatedError from None
         self._cache.stores[subject.kind].put(reply, key)
         return int(reply["metadata"]["resourceVersion"])
+
+    async def _put_status(self, subject: Object, status: Json) -> Json:
+        patch = [
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": str(subject.version)},
+            {"op": "add", "path": "/status", "value": status},
+        ]
+        path = BY_KIND[subject.kind].path(subject.namespace, subject.name, "status")
+        return await self._client.patch(path, patch, JSON_PATCH, fieldValidation="Ignore")
+
+    async def _evict(self, delivery: Delivery, write: Evict) -> Finding | None:
+        key = delivery.workload.key
+        try:
+            await self._client.evict(key.namespace, write.name, write.uid)
+        except ApiError as error:
+            if error.code not in (404, 409):
+                return refusals.not_evicted(write, await self._without_values(error, delivery, write))
+        # The reply is no pod. The watch brings it back, as terminating.
+        self._cache.stores[GUARDED_PODS].drop((key.namespace, write.name), write.version, key)
+        log.info("%s: evicted pod %s, which had failed on content since replaced", key, write.name)
+        return None
 
     async def _without_values(self, error: ApiError, delivery: Delivery, write: Write) -> str:
         if error.code in (401, 429) or error.lacks_permission:  # It never got to admission.
@@ -109,6 +127,8 @@ class Writer:
             case Reapply():
                 live = await self._read_again(key, write.existing)
                 return await self._apply_onto(live, write.body_from(live))
+            case PutStatus():
+                return await self._put_status(write.existing, write.status)
             case Patch():
                 body = _guarded(write.body, write.existing.uid, write.existing.version)
                 path = resource.path(key.namespace, write.name)
@@ -127,7 +147,7 @@ class Writer:
         reply = await self._client.create(resource, key.namespace, write.body)
         if keys := _rewritten_keys(write.body, reply):
             # Into the cache, where the next plan finds it unused and prunes it.
-            self._cache.objects[write.kind].put(reply, key)
+            self._cache.stores[write.kind].put(reply, self._live.origin(key))
             raise _RewrittenError(*keys)
         return reply
 

@@ -1,11 +1,13 @@
 """The object that carries a workload's status, and its conditions as kstatus reads them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from foo_operator.domain.encoding import Json, format_time, unpack
 from foo_operator.domain.objects import Object, condition
 from foo_operator.domain.reasons import Finding, Reason
 
+BYPASSED = "Bypassed"
 _REASONS = {reason.value: reason for reason in Reason}
 
 
@@ -29,7 +31,14 @@ def reason_in(status: Json) -> Reason | None:
     return _REASONS.get(condition(status, "Ready").get("reason", ""))
 
 
-def conditions_of(subject: Subject, finding: Finding, available: bool, now: float) -> list[Json]:
+def conditions_of(
+    subject: Subject,
+    finding: Finding,
+    available: bool,
+    now: float,
+    extra: Iterable[tuple[str, str, str]] = (),
+) -> list[Json]:
+    """`extra` are more conditions that hold, as type, reason and message."""
     states = [
         ("Ready", finding.reason is Reason.SYNCED, *finding),
         ("Available", True, "Serving", "At least one pod is available.")
@@ -38,6 +47,7 @@ def conditions_of(subject: Subject, finding: Finding, available: bool, now: floa
     ]
     if finding.reason is not Reason.SYNCED:
         states.append(("Stalled" if finding.reason.stalls else "Reconciling", True, *finding))
+    states += ((kind, True, reason, message) for kind, reason, message in extra)
     previous, conditions = unpack(subject.status), []
     for kind, holds, reason, message in states:
         before = condition(previous, kind)

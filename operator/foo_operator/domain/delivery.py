@@ -2,7 +2,7 @@
 
 The engine says which snapshot each source should have. A delivery knows the objects behind that.
 It shows them to the engine as a `Workload`, turns the engine's `Step` into writes, and words the
-status. `foo/` is one.
+status. `foo/` and `guard/` are the two.
 """
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
@@ -64,6 +64,8 @@ class List(NamedTuple):
     selector: str
     cached: Collection[str]
     """The names that the cache has for it. Those that the list lacks are gone."""
+    store: str = ""
+    """Where the cache keeps them, if not under their kind."""
 
 
 class Delivery(Protocol):

@@ -1,16 +1,20 @@
 """Labels and annotations, and the keys of objects. Users' clusters hold the first two, so none
 may ever be renamed."""
 
-from typing import NamedTuple
+import sys
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 GROUP = "samplecontroller.k8s.io"
 API_VERSION = f"{GROUP}/v1alpha1"
 FIELD_MANAGER = "foo-operator"
 FOO = "Foo"
+CONFIG_GUARD = "ConfigGuard"
 
 FOO_LABEL = f"{GROUP}/foo"
 
-# Set by users, on a Foo.
+# Set by users: a label on a workload or a namespace, and annotations on a Foo or a ConfigGuard.
+GUARD = f"{GROUP}/guard"
 PROMOTE = f"{GROUP}/promote"
 PIN = f"{GROUP}/pinned-revision"
 
@@ -21,6 +25,15 @@ ADOPTED_TEMPLATE = f"{GROUP}/adopted-template"  # Deployment: its pods were kept
 POD_STAMP = f"{GROUP}/pod-stamp"  # pod: which template, revision and retry it belongs to
 REVISION = f"{GROUP}/revision"  # pod: the one it runs; snapshot: the one it was made for
 SOURCE = f"{GROUP}/source"  # snapshot: what it is a copy of
+
+# Set by the operator, for a guarded workload. `guard/marks.py` explains them.
+GUARDED = f"{GROUP}/guarded"  # label
+WORKLOAD = f"{GROUP}/workload"
+SNAPSHOTS = f"{GROUP}/snapshots"
+SNAPSHOT_KEYS = f"{GROUP}/snapshot-keys"
+RECEIPT = f"{GROUP}/snapshots-applied"
+MADE_BY_OPERATOR = f"{GROUP}/made-by-operator"  # ConfigGuard: it goes when guarding ends
+GUARD_ANNOTATIONS = (WORKLOAD, SNAPSHOTS, SNAPSHOT_KEYS, RECEIPT, POD_STAMP)
 
 
 class Key(NamedTuple):
@@ -46,8 +59,20 @@ class WorkloadKey(NamedTuple):
         """As a message within its namespace names it."""
         return f"{self.kind} {self.name}"
 
+    @property
+    def argument(self) -> str:
+        """As the plugin takes it."""
+        return self.name if self.kind == FOO else f"{self.kind.lower()}/{self.name}"
+
     def command(self, verb: str) -> str:
-        return f"kubectl foo {verb} {self.name} -n {self.namespace}"
+        return f"kubectl foo {verb} {self.argument} -n {self.namespace}"
+
+
+def guarded_workload(namespace: str, metadata: Mapping[str, Any]) -> WorkloadKey | None:
+    """The one that a pod, a pod template or a snapshot belongs to."""
+    kind, _, name = (metadata.get("annotations") or {}).get(WORKLOAD, "").partition("/")
+    marked = name and kind != FOO and GUARDED in (metadata.get("labels") or ())
+    return WorkloadKey(*map(sys.intern, (kind, namespace, name))) if marked else None
 
 
 def parse_revision(text: str) -> int:

@@ -17,6 +17,7 @@ class Origin(Enum):
 
     LIST = auto()
     WATCH = auto()
+    ADMISSION = auto()
 
 
 class Versioned(Protocol):

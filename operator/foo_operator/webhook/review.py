@@ -26,11 +26,3 @@ class Reviewer(Protocol):
 
     async def review_workload(self, request: Json, *, namespace_is_guarded: bool) -> Reply:
         """The request came with the token, so from the API server."""
-
-
-class NoChanges:
-    async def review_pod(self, request: Json) -> Reply:
-        return Reply()
-
-    async def review_workload(self, request: Json, *, namespace_is_guarded: bool) -> Reply:
-        return Reply()

@@ -44,7 +44,7 @@ class Operator:
         events = SimpleNamespace(emit=lambda *_, **__: None)
         requests = Requests(cluster, referee, faults)
         self._reconciler = Reconciler(requests, self._cache, self.settings, events, self._clock)
-        self._triggers = Triggers(self._cache, self, self._reconciler.peers, self.settings)
+        self._triggers = Triggers(self._cache, self, self._reconciler.peers, self.settings, events)
         self._cache.listener = self._triggers.on_change
         cluster.news.clear()
         for kind, objects in cluster.objects.items():

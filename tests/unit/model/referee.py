@@ -66,7 +66,7 @@ class Referee:
 
     def decides(self, name, cache, settings):
         lagging = any(kind in self.cluster.lagging for kind, _, _ in self.cluster.news)
-        foo = cache.foos.items.get((NAMESPACE, name))
+        foo = cache.stores["Foo"].items.get((NAMESPACE, name))
         self._decisions[name] = Knowledge(next(self._ticks), foo, settings, not lagging)
 
     def answered(self, verdicts):

@@ -47,6 +47,14 @@ def retrying(write: Write, cause: str) -> Finding:
     )
 
 
+def not_evicted(write: Write, cause: str) -> Finding:
+    return Finding(
+        Reason.PROGRESSING,
+        f"Pod {write.name} failed on content that has been replaced, and cannot be evicted so far: "
+        f"{_quote(cause)}. To go on now, delete it.",
+    )
+
+
 def interrupted(cause: str) -> Finding:
     return Finding(Reason.PROGRESSING, f"Retrying after an error: {_quote(cause)}.")
 

@@ -35,7 +35,7 @@ class Write:
 
 @dataclass(frozen=True, slots=True)
 class Create(Write):
-    """Of a snapshot. It fails if what is stored is not what was sent."""
+    """It fails if the data that is stored is not what was sent."""
 
     body: Json
     dry_run_first: bool = False
@@ -67,6 +67,18 @@ class Patch(Write):
     @property
     def purpose(self) -> Hashable:
         return ("Patch", self.kind, self.name, *sorted(self.body))
+
+
+@dataclass(frozen=True, slots=True)
+class PutStatus(Write):
+    status: Json
+    existing: Object
+
+
+@dataclass(frozen=True, slots=True)
+class Evict(Write):
+    uid: str
+    version: int
 
 
 @dataclass(frozen=True, slots=True)

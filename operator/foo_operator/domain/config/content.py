@@ -11,7 +11,7 @@ from hashlib import blake2b
 
 from foo_operator.domain import names
 from foo_operator.domain.config.references import Source
-from foo_operator.domain.encoding import Json
+from foo_operator.domain.encoding import Json, parse_time
 from foo_operator.domain.objects import Object, identity_of
 
 Content = Mapping[str, bytes]
@@ -33,6 +33,9 @@ class Config(Object):
 
     always_live: bool
     copy_of: str | None
+    guarded: names.WorkloadKey | None
+    """The guarded workload that it is a snapshot of."""
+    created: float
     content: Content = field(repr=False)
     values: Mapping[str, Mapping[str, str]] | None = field(repr=False)
     """By section (data, binaryData) and key. Kept of sources only."""
@@ -60,10 +63,12 @@ class Excerpt:
 def parse_config(kind: str, body: Json, *, is_source: bool) -> Object:
     identity = identity_of(kind, body)
     plain = Object(*identity)
-    if not is_source and plain.claimant is None:
+    metadata = body["metadata"]
+    guarded = names.guarded_workload(plain.namespace, metadata)
+    if not (is_source or plain.claimant or guarded):
         return plain
     always_live = body.get("type") in _LIVE_SECRET_TYPES
-    copy_of = (body["metadata"].get("annotations") or {}).get(names.SOURCE)
+    copy_of = (metadata.get("annotations") or {}).get(names.SOURCE)
     values = values_of(body)
     content = {
         sys.intern(key): blake2b(value.encode(), digest_size=16, person=section.encode()).digest()
@@ -71,7 +76,8 @@ def parse_config(kind: str, body: Json, *, is_source: bool) -> Object:
         for key, value in entries.items()
     }
     kept = values if is_source else None
-    return Config(*identity, always_live, copy_of and sys.intern(copy_of), content, kept)
+    created = parse_time(metadata.get("creationTimestamp")) if guarded else 0
+    return Config(*identity, always_live, copy_of, guarded, created, content, kept)
 
 
 def values_of(body: Json) -> dict[str, dict[str, str]]:

@@ -71,6 +71,12 @@ def uses_of(pod_spec: Json, live: frozenset[Source] = frozenset()) -> tuple[Use,
     return tuple(uses)
 
 
+def live_sources(spec: Json) -> frozenset[Source]:
+    """From `spec.sources` of a Foo or a ConfigGuard."""
+    listed = spec.get("sources", ())
+    return frozenset(Source(s["kind"], s["name"]) for s in listed if s.get("policy") == "Live")
+
+
 def named_by(pod_spec: Json) -> frozenset[Source]:
     return _shared(frozenset(mention.source for mention in _mentions(pod_spec)))
 
@@ -81,10 +87,19 @@ def _shared(named: frozenset[Source]) -> frozenset[Source]:
     return named
 
 
-def redirect(pod_spec: Json, names: Mapping[Source, str]) -> None:
-    """Makes the pod spec name other objects, in place."""
+def redirect(
+    pod_spec: Json,
+    names: Mapping[Source, str],
+    only_keys: Mapping[Source, frozenset[str]] | None = None,
+) -> None:
+    """Makes the pod spec name other objects, in place.
+
+    `only_keys` tells of those that are partial copies. A reference that sees more stays as it is.
+    """
     for mention in _mentions(pod_spec):
-        if mention.source in names:
+        copied = (only_keys or {}).get(mention.source)
+        sees_more = copied is not None and (mention.visible is None or mention.visible - copied)
+        if mention.source in names and not sees_more:
             mention.holder[mention.name_field] = names[mention.source]
 
 

@@ -60,10 +60,10 @@ def stem_of(source_name: str) -> str:
     return source_name[: _LONGEST_STEM - 17].rstrip(".-") + "-" + digest(source_name)
 
 
-def snapshot_name(owner: str, source_name: str, revision: int) -> str:
+def snapshot_name(owner: str, source_name: str, revision: int, *salt: object) -> str:
     # The tag, made of the two names, keeps owner `a-b` with source `c` apart from `a` with `b-c`.
     stem = stem_of(source_name)
-    return f"{owner}-{stem}-{digest(owner, stem)[:6]}-r{revision}"
+    return f"{owner}-{stem}-{digest(owner, stem, *salt)[:6]}-r{revision}"
 
 
 @lru_cache(maxsize=1024)

@@ -125,7 +125,7 @@ def observe(objects: FooObjects, settings: Settings, now: float) -> ObservedFoo:
         pod_revisions=frozenset(pod.revision for pod in pods),
         idle=running is not None and _is_idle(foo, running),
         refused=foo.reason in REFUSALS,
-        risk=(not foo.spec.rollout.keeps_serving, not foo.spec.has_readiness_probe),
+        risk=(foo.spec.rollout.risk, not foo.spec.has_readiness_probe),
     )
     later_format = stored.format if isinstance(stored, LaterFormat) else 0
     return ObservedFoo(

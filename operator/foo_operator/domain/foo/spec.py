@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from foo_operator.domain import names
 from foo_operator.domain.conditions import Subject, reason_in
-from foo_operator.domain.config.references import Source, Use, has_readiness_probe, uses_of
+from foo_operator.domain.config.references import Source, Use, has_readiness_probe, live_sources, uses_of
 from foo_operator.domain.encoding import Json, pack, unpack, without_nulls
 from foo_operator.domain.objects import identity_of
 from foo_operator.domain.rollout.stored import Stored, load_state
@@ -19,7 +19,7 @@ class Rollout:
     policy: Policy
     strategy: str
     """Packed."""
-    keeps_serving: bool
+    risk: float
     min_ready_seconds: int
 
 
@@ -49,23 +49,15 @@ class Foo(Subject):
         return names.WorkloadKey(names.FOO, self.namespace, self.name)
 
 
-_controls = lru_cache(maxsize=16)(Controls)  # Most Foos have none, and so share one object.
-
-
 def parse_foo(body: Json) -> Foo:
     metadata, spec, status = body["metadata"], body.get("spec") or {}, body.get("status") or {}
-    annotations = metadata.get("annotations") or {}
     return Foo(
         *identity_of(names.FOO, body),
         generation=metadata["generation"],
         status=pack(status),
         reason=reason_in(status),
         spec=_parse_spec(spec, metadata["name"]),
-        controls=_controls(
-            annotations.get(names.PIN, "").strip() or None,
-            annotations.get(names.PROMOTE) or None,
-            spec.get("suspend", False),
-        ),
+        controls=Controls.of(body),
         stored=load_state(status.get("config")),
     )
 
@@ -74,11 +66,6 @@ def _parse_spec(spec: Json, name: str) -> Spec:
     template, service, ingress = (
         without_nulls(spec.get(field)) for field in ("template", "service", "ingress")
     )
-    live = frozenset(
-        Source(source["kind"], source["name"])
-        for source in spec.get("sources", ())
-        if source.get("policy") == "Live"
-    )
     pod_spec = template.get("spec", {}) if template else {}
     return Spec(
         deployment_name=sys.intern(spec.get("deploymentName") or name),
@@ -86,7 +73,7 @@ def _parse_spec(spec: Json, name: str) -> Spec:
         template=pack(template) if template else None,
         service=pack(service) if service else None,
         ingress=pack(ingress) if ingress else None,
-        uses=uses_of(pod_spec, live) if template else (),
+        uses=uses_of(pod_spec, live_sources(spec)) if template else (),
         has_readiness_probe=has_readiness_probe(pod_spec),
         rollout=_parse_rollout(pack(spec.get("rollout", {}))),
     )
@@ -102,6 +89,6 @@ def _parse_rollout(packed: str) -> Rollout:
     return Rollout(
         policy=Policy.of(rollout),
         strategy=pack(strategy),
-        keeps_serving=DEPLOYMENTS.keeps_serving({"strategy": strategy}),
+        risk=DEPLOYMENTS.risk({"spec": {"strategy": strategy}}),
         min_ready_seconds=rollout.get("minReadySeconds", 5),
     )

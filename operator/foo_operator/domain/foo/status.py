@@ -10,9 +10,9 @@ from foo_operator.domain.names import FOO_LABEL
 from foo_operator.domain.reasons import Finding, Reason
 from foo_operator.domain.rollout.state import State
 from foo_operator.domain.rollout.stored import dump_state
+from foo_operator.domain.workloads.kind import selector_text
 
 SYNCED = Finding(Reason.SYNCED, "Everything that the Foo asks for runs.")
-_OPERATORS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
 
 
 def status_of(seen: ObservedFoo, plan: Plan, results: Results) -> tuple[Json, Finding]:
@@ -24,7 +24,7 @@ def status_of(seen: ObservedFoo, plan: Plan, results: Results) -> tuple[Json, Fi
         "replicas": shown.replicas if shown else 0,
         "updatedReplicas": seen.deployment.updated if seen.deployment else 0,
         "availableReplicas": shown.available if shown else 0,
-        "selector": _selector(shown) if shown else f"{FOO_LABEL}={foo.name}",
+        "selector": selector_text(unpack(shown.selector)) if shown else f"{FOO_LABEL}={foo.name}",
         "conditions": conditions_of(foo, finding, available, seen.now),
     }
     if seen.later_format:
@@ -90,11 +90,3 @@ def _progress(seen: ObservedFoo) -> str:
     return f"{what} is rolling out to {'1 pod' if wanted == 1 else f'{wanted} pods'}{delay}."
 
 
-def _selector(deployment: Deployment) -> str:
-    selector = unpack(deployment.selector)
-    terms = [f"{key}={value}" for key, value in selector.get("matchLabels", {}).items()]
-    terms += (
-        _OPERATORS[term["operator"]].format(term["key"], ",".join(term.get("values", ())))
-        for term in selector.get("matchExpressions", ())
-    )
-    return ",".join(terms)

@@ -6,6 +6,8 @@ have, and if that is not the present content, why not. Start reading there.
 
     gates        may a change start now?
     verdicts     is the trial good, bad or undecided?
+    withholding  which sources keep their last good content, because the present was rejected?
+    enrolment    the first revision of pods that already run
     revisions    which revision, and which snapshots, hold a given content?
     transitions  the ways in which the state can change
     retention    what is kept

@@ -25,7 +25,7 @@ class Debouncer:
         self._bursts: dict[WorkloadKey, _Burst] = {}
 
     def quiet_at(self, workload: Workload, now: float, settle_seconds: float) -> float:
-        if not (workload.state.current and workload.pending):
+        if not (workload.pending and (workload.state.current or workload.enrolling)):
             self.forget(workload.key)
             return now
         content = {present.use.source: present.visible for present in workload.sources.values()}

@@ -45,6 +45,8 @@ class Turn:
     holds: Mapping[Source, Hold] = field(default_factory=dict)
     awaits: str | None = None
     """Whom or what the changes that are not held back wait for."""
+    proven: frozenset[Source] = frozenset()
+    """The sources whose content, as this one tries it or wishes for it, has soaked elsewhere."""
     gives_way: bool = False
     """Its trial cannot go on, and another workload could try instead."""
 
@@ -81,7 +83,7 @@ def not_paused(workload: Workload, wanted: KeysBySlot, context: Context) -> Wait
 
 def no_other_trial(workload: Workload, wanted: KeysBySlot, _: Context) -> Wait | None:
     """Newer content of the same source replaces a trial. Any other would muddle its verdict."""
-    under_way = workload.state.phase is Phase.TRYING and workload.can_run_a_trial
+    under_way = workload.state.phase is Phase.TRYING and workload.trial_is_running
     if not (under_way and workload.on_trial and wanted.keys().isdisjoint(workload.on_trial)):
         return None
     awaited = f"the verdict on revision {workload.state.current}"
@@ -127,5 +129,6 @@ def recent_starts(state: State, now: float) -> tuple[float, ...]:
 
 
 def _waiting(workload: Workload, wanted: KeysBySlot, awaited: str) -> Finding:
-    changes: Changes = workload.by_source(wanted)
-    return messages.waiting(workload.key, changes, awaited)
+    if workload.enrolling:
+        return messages.enrolment_waits(workload.key, awaited)
+    return messages.waiting(workload.key, workload.by_source(wanted), awaited)

@@ -12,11 +12,12 @@ before anything new is started, and so no edit or change that waits can keep a r
 happening.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
 from foo_operator.domain.config.snapshots import Snapshot
-from foo_operator.domain.rollout import gates, messages, retention
+from foo_operator.domain.rollout import enrolment, gates, messages, retention
 from foo_operator.domain.rollout.gates import Context, Wait, first_shut
 from foo_operator.domain.rollout.revisions import Candidate, candidate_for, recorded_snapshots
 from foo_operator.domain.rollout.state import Phase, State, promote_token
@@ -25,15 +26,17 @@ from foo_operator.domain.rollout.transitions import (
     begin_trial,
     fail,
     give_way,
+    start_over,
     succeed,
     switch,
     switch_and_take_edit,
 )
-from foo_operator.domain.rollout.verdicts import soak_start, verdict_on
+from foo_operator.domain.rollout.verdicts import soak_start, suspects, verdict_on
 from foo_operator.domain.rollout.withholding import Withheld, withheld_from
 from foo_operator.domain.rollout.workload import KeysBySlot, Workload
 
 RESCUE_INTERVAL_SECONDS = 300
+FRESH_PODS_AFTER_SECONDS = (5, 20, 80, 320, 1280)
 
 
 def next_step(workload: Workload, context: Context) -> Step:
@@ -48,14 +51,14 @@ def next_step(workload: Workload, context: Context) -> Step:
     if state != workload.state:
         state = replace(state, sequence=state.sequence + 1)
     soak_ends = state.soaking_since + workload.policy.soak_seconds
-    alarms = (step.wake_at, workload.health.changes_at, soak_ends)
+    alarms = (step.wake_at, workload.health.changes_at, soak_ends, _fresh_pods_at(workload))
     return replace(
         step,
         state=state,
         withheld=withheld.changes,
         why_withheld=None if workload.controls.pin else withheld.finding,
         surplus=retention.surplus(workload, state, context.turn),
-        wake_at=min((alarm for alarm in alarms if alarm and alarm > context.now), default=None),
+        wake_at=min((alarm for alarm in alarms if alarm and context.now < alarm < math.inf), default=None),
     )
 
 
@@ -68,19 +71,27 @@ def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
     if pin:
         return _hold_pin(workload, state, context)
 
-    verdict = verdict_on(workload, now)
+    verdict = verdict_on(workload, context)
     if verdict.failure:
-        failed = fail(workload, state, verdict.failure, now)
+        if state.enrolling:
+            failed = enrolment.leave_as_found(state, verdict.failure, now)
+        else:
+            failed = fail(workload, state, verdict.failure, suspects(workload, context), now)
         return Step(failed, confirm=Confirm.PODS | Confirm.SUBJECT)
     if verdict.passed and not workload.controls.suspend:
         return Step(succeed(workload, _promote_unspent(workload, state), now))
     if context.turn.gives_way:
         return Step(give_way(workload, _promote_unspent(workload, state), now))
 
+    if now >= _fresh_pods_at(workload) and not (context.blocked or workload.controls.suspend):
+        return Step(start_over(_promote_unspent(workload, state), now), confirm=Confirm.PODS)
+
     if workload.missing:
         return Step(state, messages.config_missing(workload.missing))
     if context.blocked:
         return Step(state)
+    if workload.enrolling:
+        return enrolment.next_step(workload, state, context)
     if state.promote != workload.state.promote:
         return _promote(workload, state, now)
     if workload.has_real_edit:
@@ -103,6 +114,14 @@ def _brought_up_to_date(workload: Workload, context: Context) -> State:
     if controls.pin:
         return state
     return replace(state, stopped=0, soaking_since=soak_start(workload, context.now))
+
+
+def _fresh_pods_at(workload: Workload) -> float:
+    """A trial whose pods say nothing starts over a few times, in case the cause has passed."""
+    state = workload.state
+    if not workload.health.inconclusive or state.retry >= len(FRESH_PODS_AFTER_SECONDS):
+        return math.inf
+    return state.started + FRESH_PODS_AFTER_SECONDS[state.retry]
 
 
 def _promote_unspent(workload: Workload, state: State) -> State:
@@ -224,11 +243,10 @@ def _start(
     rescue: bool = False,
 ) -> Step:
     begun = begin_trial(workload, state, candidate, now, out_of_turn=out_of_turn, rescue=rescue)
-    create = (each for each in candidate.snapshots.values() if each.id not in workload.snapshots)
     # A snapshot that the cache lacks may show this very content as rejected.
     complete = recorded_snapshots(state) <= workload.snapshots.keys()
     confirm = Confirm.NOTHING if complete else Confirm.SNAPSHOTS
-    return Step(begun, create=tuple(create), confirm=confirm)
+    return Step(begun, create=candidate.lacking_in(workload), confirm=confirm)
 
 
 def _snapshots_of(workload: Workload, revision: int, but: KeysBySlot) -> Mapping[str, Snapshot]:

@@ -28,6 +28,14 @@ def config_missing(missing: tuple[str, ...]) -> Finding:
     )
 
 
+def config_missing_but_guarded(missing: tuple[str, ...]) -> Finding:
+    return Finding(
+        Reason.CONFIG_MISSING,
+        f"Not found: {_listing(missing)}. Create it, or mark the reference optional. "
+        "Until then pods get its last snapshot, if it has one.",
+    )
+
+
 def too_many(count: int, limit: int) -> Finding:
     return Finding(
         Reason.INVALID_SPEC,
@@ -75,6 +83,21 @@ def rolled_back(key: WorkloadKey, changes: Changes, failed: Revision, current: i
         f"The change to {describe(changes)} failed as revision {failed.number} and was taken "
         f"back{cause}. Revision {current} runs. "
         f"Correct the source, or try again: {key.command('promote')}",
+    )
+
+
+def left_as_found(key: WorkloadKey, failed: Revision) -> Finding:
+    return Finding(
+        Reason.CONFIG_ROLLED_BACK,
+        f"The pods failed when they were restarted on what the sources hold now: {failed.failure}. "
+        f"The old pods stay, unguarded. Correct the source, or try again: {key.command('promote')}",
+    )
+
+
+def enrolment_waits(key: WorkloadKey, awaited: str) -> Finding:
+    return Finding(
+        Reason.WAITING,
+        f"The one restart onto snapshots waits for {awaited}. To go now: {key.command('promote')}",
     )
 
 

@@ -16,7 +16,10 @@ from foo_operator.domain.rollout.workload import Workload
 class Candidate(NamedTuple):
     revision: Revision
     snapshots: Mapping[str, Snapshot]
-    """By slot. Those that the workload lacks have yet to be made."""
+    """By slot."""
+
+    def lacking_in(self, workload: Workload) -> tuple[Snapshot, ...]:
+        return tuple(each for each in self.snapshots.values() if each.id not in workload.snapshots)
 
 
 def candidate_for(workload: Workload, instead: Mapping[str, Snapshot]) -> Candidate:

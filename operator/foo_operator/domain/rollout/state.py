@@ -1,4 +1,4 @@
-"""What the engine remembers of one workload. One write commits it, together with the pods' stamp.
+"""What the engine remembers of one workload. One write commits it.
 
 Sources are known here by *slot*, not by name. A slot is the part that a source plays in the pod
 template, and it stays the same when Kustomize gives the source a new name. A revision says which
@@ -45,12 +45,14 @@ class Binding(NamedTuple):
 
 
 class Rejection(NamedTuple):
-    """The content of this snapshot was part of a trial that failed."""
+    """The content of this snapshot failed, or was taken back."""
 
     slot: str
     snapshot: str
     view: str
     revision: int
+    by_hand: bool = False
+    """A person took it back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +92,8 @@ class State:
     """A real edit has not yet rolled out."""
     out_of_turn: bool = False
     """The trial did not wait for its turn, so it does not give way to another either."""
+    enrolling: bool = False
+    """The pods ran before they had snapshots, and return to that if the first revision fails."""
     started: float = 0
     soaking_since: float = 0
 
@@ -115,6 +119,12 @@ class State:
     promote: str | None = None
     starts: tuple[float, ...] = ()
     """Of recent config rollouts, for `flapLimit`."""
+
+    # For a delivery that cannot move the pods with the write that commits the state.
+    delivered: str = ""
+    """Identifies what the pod template says once it is in line with this state."""
+    replacing: str = ""
+    """The same for what it said before, until that is known to have been replaced."""
 
     @property
     def pod_stamp(self) -> str:

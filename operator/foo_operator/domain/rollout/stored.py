@@ -45,6 +45,9 @@ _PRIVATE = {
     "gave_way": "gaveWay",
     "latest": "latest",
     "promote": "promote",
+    "enrolling": "enrolling",
+    "delivered": "delivered",
+    "replacing": "replacing",
 }
 _REVISION = {"failure": "failure", "blamed": "blamed", "rescue": "rescue", "retries": "retries"}
 _TEMPLATE = ("template", "rendered", "shape")
@@ -92,8 +95,8 @@ def load_state(stored: Json | None) -> Stored:
             starts=tuple(map(float, private.get("starts", ()))),
             bindings=tuple(Binding(*row) for row in _rows(private.get("bindings", ""))),
             rejections=tuple(
-                Rejection(slot, snapshot, view, int(revision))
-                for slot, snapshot, view, revision in _rows(private.get("rejections", ""))
+                Rejection(slot, snapshot, view, int(revision), bool(by_hand))
+                for slot, snapshot, view, revision, *by_hand in _rows(private.get("rejections", ""))
             ),
             history=tuple(_revision(entry, snapshots) for entry in stored["history"]),
             **_load(stored, _PUBLIC, State()),
@@ -131,7 +134,7 @@ def _fingerprint(private: Json, fields: tuple[str, str, str]) -> Fingerprint:
 
 def _table(rows: Iterable[Iterable[object]]) -> str:
     """One string costs the API server, and each cache, far less than as many lists."""
-    return " ".join(":".join(map(str, row)) for row in rows)
+    return " ".join(":".join(str(cell) for cell in row if cell is not False) for row in rows)
 
 
 def _rows(table: str) -> list[Any]:

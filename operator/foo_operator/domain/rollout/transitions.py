@@ -1,11 +1,12 @@
 """The ways in which the state can change. `machine` chooses among them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from foo_operator.domain.config.content import differing_keys, list_keys
 from foo_operator.domain.rollout.gates import recent_starts
 from foo_operator.domain.rollout.revisions import Candidate
-from foo_operator.domain.rollout.state import Outcome, Phase, Rejection, Revision, State
+from foo_operator.domain.rollout.state import Binding, Outcome, Phase, Rejection, Revision, State
 from foo_operator.domain.rollout.workload import Workload
 
 
@@ -84,8 +85,10 @@ def succeed(workload: Workload, state: State, now: float) -> State:
     return replace(_settled(state), last_good=state.current, good_retry=state.retry, returned=0)
 
 
-def fail(workload: Workload, state: State, cause: str, now: float) -> State:
-    """Under the last good template, the sources on trial are to blame, and no others."""
+def fail(
+    workload: Workload, state: State, cause: str, suspects: Sequence[Binding], now: float
+) -> State:
+    """The suspects are to blame only if the template is the last good one."""
     halted = replace(state, phase=Phase.HALTED, soaking_since=0)
     if state.current == state.last_good:  # Only the template is new.
         return halted
@@ -96,14 +99,34 @@ def fail(workload: Workload, state: State, cause: str, now: float) -> State:
     failed = replace(failed, failure=cause, blamed=blamed or failed.blamed)
     halted = replace(halted.with_revision(failed), rejected=failed.number)
     if blamed:
-        new = [
-            Rejection(slot, failed.snapshots[slot], binding.view, failed.number)
-            for slot, binding in workload.on_trial.items()
-        ]
-        again = {rejection.snapshot for rejection in new}
-        older = (each for each in state.rejections if each.snapshot not in again)
-        halted = replace(halted, rejections=(*older, *new))
+        halted = reject(halted, failed, suspects)
     return switch(halted, state.last_good, now) if returns else halted
+
+
+def reject(
+    state: State, revision: Revision, sources: Sequence[Binding], *, by_hand: bool = False
+) -> State:
+    new = [
+        Rejection(each.slot, revision.snapshots[each.slot], each.view, revision.number, by_hand)
+        for each in sources
+    ]
+    again = {rejection.snapshot for rejection in new}
+    older = (each for each in state.rejections if each.snapshot not in again)
+    return replace(state, rejections=(*older, *new), rejected=revision.number)
+
+
+def take_back(
+    state: State, cause: str, sources: Sequence[Binding], now: float, *, by_hand: bool = False
+) -> State:
+    """Records that of the current revision. The caller says what the pods go back to."""
+    left = replace(_dated(state.revision(state.current), Outcome.ROLLED_BACK, now), failure=cause)
+    return reject(state.with_revision(left), left, sources, by_hand=by_hand)
+
+
+def start_over(state: State, now: float) -> State:
+    """The same trial, with fresh pods."""
+    revision = replace(state.revision(state.current), retries=state.retry + 1)
+    return switch(state.with_revision(revision), state.current, now)
 
 
 def give_way(workload: Workload, state: State, now: float) -> State:
@@ -124,6 +147,7 @@ def _settled(state: State) -> State:
         good_template=state.template,
         template_is_new=False,
         out_of_turn=False,
+        enrolling=False,
         soaking_since=0,
     )
 

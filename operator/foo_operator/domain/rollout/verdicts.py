@@ -8,7 +8,8 @@ function to `JUDGES`.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from foo_operator.domain.rollout.state import Phase
+from foo_operator.domain.rollout.gates import Context
+from foo_operator.domain.rollout.state import Binding, Phase
 from foo_operator.domain.rollout.workload import Workload
 
 
@@ -19,40 +20,59 @@ class Verdict(NamedTuple):
     failure: str | None = None
 
 
-Judge = Callable[[Workload, float], Verdict]
+Judge = Callable[[Workload, Context], Verdict | None]
+"""None: it has nothing to say about such a workload."""
 
 
-def pod_health(workload: Workload, now: float) -> Verdict:
-    health = workload.health
+def pod_health(workload: Workload, context: Context) -> Verdict | None:
+    health, now = workload.health, context.now
+    if workload.runs_jobs:
+        return None
+    is_up = health.rolled_out and health.has_pods and not health.inconclusive
     # Content must soak. A first revision, or a template alone, has nothing to be taken back to.
-    needs_soak = bool(workload.on_trial)
-    is_up = health.rolled_out and health.has_pods
-    if is_up and not needs_soak:
+    if is_up and not workload.on_trial:
         return Verdict(passed=True)
     if health.failure and workload.state.phase is Phase.TRYING:
         return Verdict(failure=health.failure)
     return Verdict(passed=is_up and now >= soak_start(workload, now) + workload.policy.soak_seconds)
 
 
-JUDGES: tuple[Judge, ...] = (pod_health,)
+def job_outcome(workload: Workload, context: Context) -> Verdict | None:
+    """Jobs fail for many reasons, so one is held only against content that nothing has proved."""
+    health, trying = workload.health, workload.state.phase is Phase.TRYING
+    if not workload.runs_jobs:
+        return None
+    if health.completed or (trying and not suspects(workload, context)):
+        return Verdict(passed=True)
+    return Verdict(failure=health.failure if trying else None)
 
 
-def verdict_on(workload: Workload, now: float) -> Verdict:
+JUDGES: tuple[Judge, ...] = (pod_health, job_outcome)
+
+
+def verdict_on(workload: Workload, context: Context) -> Verdict:
     """What has halted cannot fail again, but it can still pass if its pods recover."""
     state = workload.state
     if not state.current or state.phase is Phase.SETTLED or not workload.health.observed:
         return Verdict()
-    verdicts = [judge(workload, now) for judge in JUDGES]
+    verdicts = [found for judge in JUDGES if (found := judge(workload, context)) is not None]
     failure = next((verdict.failure for verdict in verdicts if verdict.failure), None)
     return Verdict(not failure and all(verdict.passed for verdict in verdicts), failure)
+
+
+def suspects(workload: Workload, context: Context) -> list[Binding]:
+    """The sources that a failure would be blamed on."""
+    proven = context.turn.proven if workload.runs_jobs else ()
+    cleared = {slot for slot, present in workload.sources.items() if present.use.source in proven}
+    return [binding for slot, binding in workload.on_trial.items() if slot not in cleared]
 
 
 def soak_start(workload: Workload, now: float) -> float:
     """When the soak under way began, or 0."""
     state, health = workload.state, workload.health
-    if state.phase is Phase.SETTLED or not health.observed:
+    if state.phase is Phase.SETTLED or not health.observed or workload.runs_jobs:
         return state.soaking_since
-    if health.rolled_out and health.has_pods:
+    if health.rolled_out and health.has_pods and not health.inconclusive:
         # A restart starts it over: with the kubelet's backoff, a third may take longer than it.
         return max(state.soaking_since or now, health.steady_since)
     # A trial soaks on while it is resized. What has failed must stay up without a break.

@@ -58,4 +58,5 @@ def withheld_from(workload: Workload, turn: Turn) -> Withheld:
         )
     left_out = {slot: keys for slot, keys in workload.pending.items() if slot in instead}
     stopped = frozenset(slot for slot, hold in holds.items() if hold.cause is Cause.STOPPED)
+    stopped |= {slot for slot, rejection in rejected.items() if rejection.by_hand}
     return Withheld(instead, stopped, workload.by_source(left_out), finding)

@@ -17,7 +17,7 @@ from foo_operator.domain.config.references import Source, Use
 from foo_operator.domain.config.snapshots import Snapshot
 from foo_operator.domain.config.template import Fingerprint
 from foo_operator.domain.encoding import Json
-from foo_operator.domain.names import WorkloadKey, parse_revision
+from foo_operator.domain.names import PIN, PROMOTE, WorkloadKey, parse_revision
 from foo_operator.domain.rollout.state import (
     Binding,
     Outcome,
@@ -60,9 +60,19 @@ class Controls(NamedTuple):
     promote: str | None = None
     suspend: bool = False
 
+    @classmethod
+    def of(cls, body: Json) -> "Controls":
+        annotations = body["metadata"].get("annotations") or {}
+        pin, promote = annotations.get(PIN, "").strip(), annotations.get(PROMOTE)
+        found = cls(pin or None, promote or None, (body.get("spec") or {}).get("suspend", False))
+        return found if any(found) else NO_CONTROLS
+
     @property
     def pinned_revision(self) -> int:
         return parse_revision(self.pin or "")
+
+
+NO_CONTROLS = Controls()
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +129,10 @@ class Workload:
     """Its status says that what it needs cannot be written."""
     risk: tuple[float, ...]
     """Within a wave, the lowest goes first."""
+    runs_jobs: bool = False
+    """Its next pod may be days away. So it tries what no other can, and nobody waits for it."""
+    enrolling: bool = False
+    """Its pods run on the sources themselves, and must be restarted to get a first revision."""
 
     @property
     def is_edited(self) -> bool:
@@ -131,6 +145,11 @@ class Workload:
     @property
     def can_run_a_trial(self) -> bool:
         return not (self.idle or self.health.cannot_start)
+
+    @property
+    def trial_is_running(self) -> bool:
+        """If it has one, that is on its way to a verdict."""
+        return self.can_run_a_trial and not self.runs_jobs
 
     @property
     def handled_promote(self) -> str | None:

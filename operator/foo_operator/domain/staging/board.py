@@ -50,7 +50,7 @@ class Board:
         holds = {source: hold for source, line in lines.items() if (hold := line.hold_on(me.rank))}
         free = [s for s, wish in me.wishes.items() if s not in holds and not wish.rejected_here]
         awaits = self._awaits(me, [lines[source] for source in free], limit)
-        return Turn(holds, awaits, gives_way=not me.running and self._blocks_another(me))
+        return Turn(holds, awaits, self._proven(me), not me.running and self._blocks_another(me))
 
     def put(self, key: WorkloadKey, new: Participant | None) -> None:
         old = self._participants.get(key)
@@ -87,17 +87,18 @@ class Board:
 
     def _awaits(self, me: Participant, lines: list[Line], limit: int) -> str | None:
         key, room = me.rank.key, limit - len(self._running) + me.running
+        needs_room = not me.rank.last_resort  # It starts no pod.
         for line in lines:
             wish = line.wishes[me.rank]
             if awaited := (
                 _first_trial(line, me, wish)
                 or self._earlier_wave(line, me, wish)
-                or self._those_ahead(line, me, room)
+                or (self._those_ahead(line, me, room) if needs_room else None)
             ):
                 self._waiting_for.setdefault(awaited.other.key, set()).add(key)
                 self._wanting_room.pop(key, None)
                 return awaited.text
-        if lines and room <= 0 and not me.running:
+        if lines and needs_room and room <= 0 and not me.running:
             self._wanting_room[key] = None
             return "another rollout to end (maxConcurrentRollouts)"
         self._wanting_room.pop(key, None)
@@ -111,7 +112,7 @@ class Board:
             and rank.key in self._running
             and line.still_on_trial(rank, wish.source)
         )
-        other = next(line.ahead_of(Rank(me.rank.wave)), None) or max(trying, default=None)
+        other = next(line.ahead_of(Rank(False, me.rank.wave)), None) or max(trying, default=None)
         return other and _Awaited(other, f"{other.key.title} of wave {other.wave}")
 
     def _those_ahead(self, line: Line, me: Participant, room: int) -> _Awaited | None:
@@ -121,13 +122,21 @@ class Board:
         self._crowded.add((me.rank.key.namespace, line.source))
         return _Awaited(ahead[0], f"its turn after {ahead[0].key.title}")
 
+    def _proven(self, me: Participant) -> frozenset[Source]:
+        asked = {source: (wish.keys, wish.source) for source, wish in me.wishes.items()}
+        asked |= {source: (t.keys, t.excerpt.content) for source, t in me.trials.items()}
+        lines = {source: self._lines[me.rank.key.namespace, source] for source in asked}
+        return frozenset(source for source in asked if lines[source].is_proven(*asked[source]))
+
     def _blocks_another(self, me: Participant) -> bool:
         """Its trial is all that keeps a workload that could prove the content from trying it."""
         for source in me.trials:
             line = self._lines[me.rank.key.namespace, source]
             for rank in line.queued():
-                keys, content, _ = line.wishes[rank]
-                if line.tries_unproven(me.rank, content) and not line.is_proven(keys, content):
+                if rank.last_resort and me.can_prove:  # It would be no quicker.
+                    break
+                wish = line.wishes[rank]
+                if line.tries_unproven(me.rank, wish.source) and not line.is_granted(wish):
                     return True
         return False
 
@@ -151,7 +160,7 @@ class Board:
 
 def _first_trial(line: Line, me: Participant, wish: Wish) -> _Awaited | None:
     """Unproven content is on trial in one place, and the first in line gets that trial."""
-    if line.is_proven(wish.keys, wish.source):
+    if line.is_granted(wish):
         return None
     trying = [rank for rank in line.trials if line.tries_unproven(rank, wish.source)]
     other = min((rank for rank in trying if rank != me.rank), default=None)

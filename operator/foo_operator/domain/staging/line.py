@@ -4,11 +4,11 @@ from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Iterator
 
-from foo_operator.domain.config.content import Content, Excerpt
+from foo_operator.domain.config.content import Content
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.rollout.gates import Cause, Hold
 from foo_operator.domain.rollout.workload import Change
-from foo_operator.domain.staging.participant import Objection, Participant, Rank, Wish
+from foo_operator.domain.staging.participant import Objection, Participant, Proof, Rank, Wish
 
 
 class Line:
@@ -18,7 +18,7 @@ class Line:
         self.source = source
         self.wishes: dict[Rank, Wish] = {}
         self.trials: dict[Rank, Change] = {}
-        self.proofs: Counter[Excerpt] = Counter()
+        self.proofs: Counter[Proof] = Counter()
         self.objections: dict[Rank, list[Objection]] = {}
         self._queue: list[Rank] = []
         """Sorted: those with a wish that could prove it."""
@@ -58,8 +58,13 @@ class Line:
         ]
         return min(holds, key=lambda hold: hold.cause is not Cause.STOPPED, default=None)
 
-    def is_proven(self, keys: frozenset[str], source: Content) -> bool:
-        return all(any(proof.agrees_on(key, source) for proof in self.proofs) for key in keys)
+    def is_proven(self, keys: frozenset[str], source: Content, *, soaked: bool = True) -> bool:
+        proofs = [proof.excerpt for proof in self.proofs if proof.soaked or not soaked]
+        return all(any(proof.agrees_on(key, source) for proof in proofs) for key in keys)
+
+    def is_granted(self, wish: Wish) -> bool:
+        """It needs no first trial."""
+        return self.is_proven(wish.keys, wish.source, soaked=wish.needs_soak)
 
     def still_on_trial(self, rank: Rank, source: Content) -> frozenset[str]:
         """The keys of that workload's trial whose value the source still has."""

@@ -20,6 +20,7 @@ from foo_operator.domain.rollout.workload import Change, Workload
 class Rank(NamedTuple):
     """The lowest goes first."""
 
+    last_resort: bool
     wave: int
     risk: tuple[float, ...] = ()
     name: str = ""
@@ -33,6 +34,15 @@ class Wish(NamedTuple):
     source: Content
     """All that the source holds."""
     rejected_here: bool
+    needs_soak: bool = True
+    """If not, it is enough that the content runs somewhere."""
+
+
+class Proof(NamedTuple):
+    """Content that is the last good one somewhere."""
+
+    excerpt: Excerpt
+    soaked: bool
 
 
 class Objection(NamedTuple):
@@ -50,7 +60,7 @@ class Participant:
     trials: Mapping[Source, Change] = field(default_factory=dict)
     running: bool = False
     """Those trials are going on, and take one of the `maxConcurrentRollouts`."""
-    proofs: Mapping[Source, Excerpt] = field(default_factory=dict)
+    proofs: Mapping[Source, Proof] = field(default_factory=dict)
     objections: tuple[Objection, ...] = ()
 
     def started(self, sources: Iterable[Source]) -> Self:
@@ -65,20 +75,20 @@ class Participant:
 
 def participant_of(workload: Workload) -> Participant | None:
     """None for a workload that takes no part in staging."""
-    if not (workload.state.current and workload.policy.staged):
+    if not (workload.policy.staged and (workload.state.current or workload.enrolling)):
         return None
     trials = dict(_changes(workload, workload.state.current)) if _is_on_trial(workload) else {}
     return Participant(
         rank=_rank(workload),
         wishes={
-            present.use.source: Wish(keys, present.whole, slot in workload.rejected_here)
+            present.use.source: Wish(keys, present.whole, slot in workload.rejected_here, not workload.enrolling)
             for slot, keys in workload.pending.items()
             # A return to the last good content needs nobody's leave.
             if slot in workload.unlike_last_good and (present := workload.sources[slot])
         },
         can_prove=_can_prove(workload),
         trials=trials,
-        running=bool(trials) and workload.can_run_a_trial,
+        running=bool(trials) and workload.trial_is_running,
         proofs=_proofs(workload),
         objections=tuple(_objections(workload)),
     )
@@ -102,7 +112,8 @@ def unreadable_participant(workload: Workload) -> Participant | None:
 
 
 def _rank(workload: Workload) -> Rank:
-    return Rank(workload.policy.wave, workload.risk, workload.key.name, workload.key)
+    key = workload.key
+    return Rank(workload.runs_jobs, workload.policy.wave, workload.risk, key.name, key)
 
 
 def _is_on_trial(workload: Workload) -> bool:
@@ -120,6 +131,8 @@ def _can_prove(workload: Workload) -> bool:
         return False
     if not workload.can_run_a_trial:
         return False
+    if workload.enrolling:
+        return health.rolled_out
     if state.gave_way and workload.pending.keys() - workload.changed_since(state.gave_way).keys():
         return False
     if state.phase is Phase.HALTED:  # On content, it is the natural first for the correction.
@@ -127,21 +140,21 @@ def _can_prove(workload: Workload) -> bool:
     return state.phase is Phase.TRYING or not (health.failing_now or health.stopped_working)
 
 
-def _proofs(workload: Workload) -> dict[Source, Excerpt]:
+def _proofs(workload: Workload) -> dict[Source, Proof]:
     state, proofs = workload.state, {}
     same_keys = workload.template.shape == state.good_template.shape
-    for slot, present in workload.sources.items() if state.proven else ():
+    for slot, present in workload.sources.items() if state.proven or not workload.runs_jobs else ():
         if snapshot := workload.snapshot(state.last_good, slot):
             visible = present.use.keys if same_keys else frozenset(snapshot.content)
-            proofs[present.use.source] = Excerpt(snapshot.content, visible)
+            proofs[present.use.source] = Proof(Excerpt(snapshot.content, visible), state.proven)
     return proofs
 
 
 def _objections(workload: Workload) -> Iterator[Objection]:
     state = workload.state
-    for slot, snapshot, view, _ in state.rejections:
+    for slot, snapshot, view, _, by_hand in state.rejections:
         for source, change in _under_each_name(workload, slot, snapshot, view):
-            yield Objection(source, Cause.FAILED, change)
+            yield Objection(source, Cause.STOPPED if by_hand else Cause.FAILED, change)
     stopped = state.stopped if workload.controls.pin else 0
     if stopped := state.current if workload.trial_is_stopped else stopped:
         for source, change in _changes(workload, stopped):
@@ -151,7 +164,7 @@ def _objections(workload: Workload) -> Iterator[Objection]:
 def _changes(workload: Workload, revision: int) -> Iterator[tuple[Source, Change]]:
     """Where a revision departs from the last good one."""
     state = workload.state
-    if state.last_good not in (0, revision):
+    if revision != state.last_good and (state.last_good or state.enrolling):
         snapshots = state.revision(revision).snapshots
         for binding in state.bindings:
             snapshot = snapshots.get(binding.slot, "")

@@ -6,7 +6,7 @@ on a lost node are left out, and a pod that never got to run can delay a rollout
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from foo_operator.domain.workloads.kind import Progress
@@ -48,6 +48,10 @@ class Health:
     """That has lasted for the whole deadline."""
     stopped_working: bool = False
     """No pod works any more, or only those that started before the ones that fail."""
+    completed: bool = False
+    """A Job has run to its end."""
+    inconclusive: bool = False
+    """The new pods did not get their snapshots, so they say nothing about those."""
     changes_at: float | None = None
     """When time alone may change the above."""
 
@@ -74,6 +78,9 @@ def health_of(
     recovery = min(PATIENCE_SECONDS, timing.soak_seconds)
     unrecovered = [_crash_loop(p) for p in looping if not p.ready or now < p.since + recovery]
 
+    if progress.partial:  # Only the pods that have the new template are judged.
+        all_ready = len(new) >= progress.wanted and all(pod.ready for pod in new)
+        progress = replace(progress, rolled_out=all_ready, wanted=len(new))
     delay, waits = _start_delay(progress, new, timing)
     # A pod that runs unready will soon give a verdict, so the rollout is still going somewhere.
     stuck = not (progress.rolled_out or unready) and any(now >= w + deadline for w in waits)
@@ -109,6 +116,8 @@ def _start_delay(
         causes.append(f"pods cannot be created ({progress.create_failure[1]})")
     if progress.overdue:
         waits.append(timing.started)  # The report may be left over from an earlier rollout.
+    elif progress.overdue is None and not progress.rolled_out:
+        waits.append(max([timing.started, *(pod.since for pod in new)]))
     return next(iter(causes), None), waits
 
 

@@ -1,0 +1,66 @@
+"""Finds the objects of a Foo, and the Foos that an object concerns."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from foo_operator.controller.indexes import Groups, Users
+from foo_operator.domain.config.references import Source
+from foo_operator.domain.foo.delivery import FooObservation
+from foo_operator.domain.foo.owned import DEPLOYMENT, INGRESS, SERVICE
+from foo_operator.domain.foo.spec import Foo
+from foo_operator.domain.names import FOO, WorkloadKey
+from foo_operator.domain.objects import Object
+from foo_operator.domain.workloads.pods import Pod
+from foo_operator.runtime.cache import Address, Store
+
+_OWNED = (DEPLOYMENT, SERVICE, INGRESS)
+
+
+class FooIndex:
+    def __init__(self, stores: Mapping[str, Store[Any]]) -> None:
+        self.users = Users()
+        self._items = {name: store.items for name, store in stores.items()}
+        self._dependents: Groups[Address, Object] = Groups()
+        self._pods: Groups[Address, Pod] = Groups()
+
+    def workloads(self) -> Iterator[WorkloadKey]:
+        return (foo.key for foo in self._items[FOO].values())
+
+    def observe(self, key: WorkloadKey) -> FooObservation | None:
+        items, namespace, address = self._items, key.namespace, (key.namespace, key.name)
+        foo: Foo | None = items[FOO].get(address)
+        if foo is None:
+            return None
+        return FooObservation(
+            foo,
+            items[DEPLOYMENT].get((namespace, foo.spec.deployment_name)),
+            items[SERVICE].get(address),
+            items[INGRESS].get(address),
+            tuple([items[u.source.kind].get((namespace, u.source.name)) for u in foo.spec.uses]),
+            self._dependents.get(address, ()),
+            self._pods.get(address, ()),
+        )
+
+    def concerned_by(self, item: Object | Pod) -> set[WorkloadKey]:
+        if isinstance(item, Foo):
+            return {item.key}
+        names = {item.claimant} if item.claimant else set()
+        if isinstance(item, Object):
+            names.update(k.name for k in self.users.of(item.namespace, Source(item.kind, item.name)))
+            names.update([item.name] if item.kind in _OWNED else [])
+        known = (name for name in names if (item.namespace, name) in self._items[FOO])
+        return {WorkloadKey(FOO, item.namespace, name) for name in known}
+
+    def update(self, old: Object | Pod | None, new: Object | Pod | None) -> frozenset[Source]:
+        """Returns the sources that a Foo has ceased to name."""
+        if isinstance(foo := new or old, Foo):
+            named = [use.source for use in foo.spec.uses] if new else []
+            if new and foo.spec.deployment_name != foo.name:
+                named.append(Source(DEPLOYMENT, foo.spec.deployment_name))
+            return self.users.put(foo.key, named)
+        for item, change in ((old, Groups.remove), (new, Groups.add)):
+            if type(item) is Pod and item.claimant:
+                change(self._pods, (item.namespace, item.claimant), item)
+            elif isinstance(item, Object) and item.claimant:
+                change(self._dependents, (item.namespace, item.claimant), item)
+        return frozenset()

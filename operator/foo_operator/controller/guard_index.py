@@ -1,0 +1,121 @@
+"""Finds the objects of a guarded workload, and the guarded workloads that an object concerns.
+
+A workload is of interest while it is guarded, and afterwards until nothing of ours is left: no
+marks, no snapshot and no ConfigGuard.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from foo_operator.controller.indexes import Groups, Users
+from foo_operator.domain.config.content import Config
+from foo_operator.domain.config.references import Source
+from foo_operator.domain.guard.choice import why_unguarded
+from foo_operator.domain.guard.delivery import GuardObservation
+from foo_operator.domain.guard.marks import guard_name
+from foo_operator.domain.guard.objects import (
+    NAMESPACE,
+    ConfigGuard,
+    GuardedPod,
+    Job,
+    Target,
+    absent_guard,
+)
+from foo_operator.domain.names import CONFIG_GUARD, WorkloadKey
+from foo_operator.domain.objects import Object
+from foo_operator.domain.workloads.kinds import KINDS
+from foo_operator.domain.workloads.pods import Pod
+from foo_operator.runtime.cache import Store
+
+
+class GuardIndex:
+    def __init__(self, stores: Mapping[str, Store[Any]], may_guard: Callable[[str], bool]) -> None:
+        self.users = Users()
+        self.pods: Groups[WorkloadKey, GuardedPod] = Groups()
+        self._items = {name: store.items for name, store in stores.items()}
+        self._may_guard = may_guard
+        self._copies: Groups[WorkloadKey, Config] = Groups()
+        self._jobs: Groups[WorkloadKey, Job] = Groups()
+        self._marked: set[WorkloadKey] = set()
+
+    def workloads(self) -> set[WorkloadKey]:
+        guards = (guard.key for guard in self._items[CONFIG_GUARD].values())
+        keys = {*self.users.workloads(), *self._marked, *self._copies, *guards}
+        return set(filter(self._is_of_interest, keys))
+
+    def observe(self, key: WorkloadKey) -> GuardObservation | None:
+        return self.objects_of(key) if self._is_of_interest(key) else None
+
+    def objects_of(self, key: WorkloadKey) -> GuardObservation:
+        items, namespace = self._items, key.namespace
+        named = sorted(self.users.named_by(key))
+        return GuardObservation(
+            key,
+            items[CONFIG_GUARD].get((namespace, guard_name(key))) or absent_guard(key),
+            items[key.kind].get((namespace, key.name)) if key.kind in KINDS else None,
+            self.namespace_label(namespace),
+            tuple([items[source.kind].get((namespace, source.name)) for source in named]),
+            self._copies.get(key, ()),
+            self.pods.get(key, ()),
+            self._jobs.get(key, ()),
+        )
+
+    def namespace_label(self, name: str) -> str | None:
+        namespace = self._items[NAMESPACE].get(("", name))
+        return namespace.guard_label if namespace else None
+
+    def concerned_by(self, item: Object | Pod) -> set[WorkloadKey]:
+        """A key is returned once more as it ceases to be of interest, so that it is forgotten."""
+        if not self._may_guard(item.namespace or item.name):
+            return set()
+        keys = set()
+        if isinstance(item, ConfigGuard):
+            return {item.key}
+        if isinstance(item, Config | GuardedPod | Job) and item.guarded:
+            keys.add(item.guarded)
+        if isinstance(item, Object) and item.kind == NAMESPACE:
+            keys.update(target.key for target in self._targets_in(item.name) if target.uses)
+        elif isinstance(item, Object) and item.kind in KINDS:
+            key = WorkloadKey(item.kind, item.namespace, item.name)
+            was_guarded = isinstance(item, Target) and self._is_guarded(item)
+            keys.update([key] if was_guarded or self._is_of_interest(key) else [])
+        elif isinstance(item, Object):
+            keys |= self.users.of(item.namespace, Source(item.kind, item.name))
+        return keys
+
+    def update(self, old: Object | Pod | None, new: Object | Pod | None) -> frozenset[Source]:
+        """Returns the sources that a guarded workload has ceased to name."""
+        for each, change in ((old, Groups.remove), (new, Groups.add)):
+            if isinstance(each, Config) and each.guarded:
+                change(self._copies, each.guarded, each)
+            elif isinstance(each, GuardedPod) and each.guarded:
+                change(self.pods, each.guarded, each)
+            elif isinstance(each, Job):
+                change(self._jobs, each.guarded, each)
+        item = new or old
+        if isinstance(item, Object) and item.kind == NAMESPACE:
+            targets = self._targets_in(item.name)
+            return frozenset().union(*(self._note(target.key, target) for target in targets))
+        if isinstance(item, Object) and item.kind in KINDS:
+            key = WorkloadKey(item.kind, item.namespace, item.name)
+            return self._note(key, new if isinstance(new, Target) else None)
+        return frozenset()
+
+    def _note(self, key: WorkloadKey, target: Target | None) -> frozenset[Source]:
+        self._marked.discard(key)
+        self._marked.update([key] if target and target.marks else [])
+        uses = target.uses if target and self._is_guarded(target) else ()
+        return self.users.put(key, (use.source for use in uses))
+
+    def _is_guarded(self, target: Target) -> bool:
+        label = self.namespace_label(target.namespace)
+        return self._may_guard(target.namespace) and not why_unguarded(target, label)
+
+    def _is_of_interest(self, key: WorkloadKey) -> bool:
+        has_guard = (key.namespace, guard_name(key)) in self._items[CONFIG_GUARD]
+        ours = has_guard or key in self._marked or key in self._copies or self.users.named_by(key)
+        return bool(ours) and self._may_guard(key.namespace)
+
+    def _targets_in(self, namespace: str) -> Iterator[Target]:
+        found = (item for kind in KINDS for item in self._items[kind].values())
+        return (item for item in found if item.namespace == namespace and isinstance(item, Target))

@@ -1,0 +1,55 @@
+"""Takes into the state what the pod template says, when the leader did not write it.
+
+That is the webhook's work on an edit, or `kubectl rollout undo`. The pods are moving already, so
+there is nothing to decide, only to record. Every replica derives the same from the same objects,
+and so the others know of a trial before the leader has stored it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from foo_operator.domain.config.snapshots import Snapshot
+from foo_operator.domain.rollout.revisions import candidate_for, recorded_snapshots
+from foo_operator.domain.rollout.state import Binding, State
+from foo_operator.domain.rollout.transitions import begin_trial, switch_and_take_edit, take_back
+from foo_operator.domain.rollout.workload import Workload
+
+
+def adopt(workload: Workload, marked: Mapping[str, Snapshot], retry: int, now: float) -> State:
+    """`marked` has the snapshots that the template names, by slot."""
+    workload = replace(workload, sources={slot: workload.sources[slot] for slot in marked})
+    state, candidate = replace(workload.state, enrolling=False), candidate_for(workload, marked)
+    # A kept revision may hold the same content in other snapshots. The pods have these.
+    revision = replace(candidate.revision, snapshots={slot: s.id for slot, s in marked.items()})
+    revision = replace(revision, retries=retry)
+    number = revision.number
+
+    if number == state.current:
+        state = switch_and_take_edit(workload, state.with_revision(revision), number, now)
+    elif (undone := _undone(workload, marked)) and not revision.failure:
+        state = take_back(state, "it was undone by hand", undone, now, by_hand=True)
+        # The person vouches for it, which is no proof for others.
+        proven = state.proven and number == state.last_good
+        state = replace(state.with_revision(revision), last_good=number, proven=proven)
+        state = switch_and_take_edit(workload, state, number, now)
+    else:
+        candidate = candidate._replace(revision=revision, snapshots=marked)
+        state = begin_trial(workload, state, candidate, now, out_of_turn=workload.has_real_edit)
+        state = state.with_revision(replace(state.revision(number), snapshots=revision.snapshots))
+    good_retry = retry if state.current == state.last_good else state.good_retry
+    return replace(state, retry=retry, good_retry=good_retry)
+
+
+def _undone(workload: Workload, marked: Mapping[str, Snapshot]) -> list[Binding]:
+    """The sources that went from their present content back to an earlier one."""
+    state, earlier = workload.state, recorded_snapshots(workload.state)
+    current = state.revision(state.current).snapshots
+    return [
+        binding
+        for binding in state.bindings
+        if (slot := binding.slot) in marked
+        and marked[slot].id in earlier
+        and not workload.same_content(marked[slot].id, current.get(slot))
+        and slot not in workload.pending
+        and slot not in workload.rejected_here
+    ]

@@ -1,0 +1,59 @@
+"""The health of a guarded workload, from the pods or Jobs that really got their snapshots."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from foo_operator.domain.guard.objects import GuardedPod, Job, Target
+from foo_operator.domain.rollout.state import Phase
+from foo_operator.domain.rollout.workload import Workload
+from foo_operator.domain.workloads.health import Health, Timing, health_of
+
+
+def pod_health(workload: Workload, target: Target, pods: Sequence[GuardedPod], now: float) -> Health:
+    state, policy, stamp = workload.state, workload.policy, target.progress.stamp
+    deadline, returned = policy.progress_deadline_seconds, state.returned or math.inf
+    timing = Timing(deadline, policy.soak_seconds, state.started or now, returned)
+    health = health_of(target.progress, [pod for pod in pods if not pod.bypassed], stamp, timing, now)
+    new = [pod for pod in pods if pod.stamp == stamp and not (pod.terminating or pod.finished)]
+    on_trial = state.phase is Phase.TRYING and (workload.on_trial or state.enrolling)
+    # Also when its pods are not in the cache yet, since they may turn out to be such.
+    if on_trial and health.observed and not any(not pod.bypassed for pod in new):
+        return replace(health, rolled_out=health.rolled_out and not health.has_pods, inconclusive=bool(new))
+    return health
+
+
+def job_health(
+    workload: Workload,
+    target: Target,
+    jobs: Sequence[Job],
+    pods: Sequence[GuardedPod],
+    behind_since: float,
+) -> Health:
+    """`behind_since`: when the status first said that a change was not being applied."""
+    state = workload.state
+    ended = [
+        job
+        for job in sorted(jobs, key=lambda job: (job.ended, job.name))
+        if job.ended and job.stamp == target.progress.stamp and job.created >= int(state.started)
+        if _is_evidence(job, [pod for pod in pods if pod.job == job.name])
+    ]
+    last = ended[-1] if ended else None
+    failure = f"Job {last.name} failed ({last.failure})" if last and last.failure else None
+    unjudged = failure if state.phase is not Phase.SETTLED else None
+    kept_none = not any(job.ended for job in jobs)
+    return Health(
+        observed=True,
+        rolled_out=not unjudged,
+        has_pods=True,
+        failure=unjudged,
+        completed=not failure if last else kept_none and target.last_success_began > state.started,
+        stopped_working=bool(last and failure and last.ended >= behind_since),
+    )
+
+
+def _is_evidence(job: Job, pods: Sequence[GuardedPod]) -> bool:
+    if any(pod.bypassed for pod in pods):
+        return False
+    # Time can also run out while a pod waits for a node or an image.
+    return job.failure != "DeadlineExceeded" or any(pod.has_run or pod.crashed for pod in pods)

@@ -1,0 +1,196 @@
+"""The objects around a guarded workload, trimmed to what deciding needs."""
+
+import sys
+from dataclasses import dataclass, fields
+from functools import lru_cache
+
+from foo_operator.domain import names
+from foo_operator.domain.conditions import Subject, reason_in
+from foo_operator.domain.config.references import Source, Use, has_readiness_probe, live_sources, uses_of
+from foo_operator.domain.encoding import Json, digest, pack, parse_time, unpack
+from foo_operator.domain.guard.marks import Marks, guard_name
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.objects import Object, condition, identity_of
+from foo_operator.domain.rollout.stored import Stored, load_state
+from foo_operator.domain.rollout.workload import NO_CONTROLS, Controls
+from foo_operator.domain.workloads.kind import Counts, Progress, selector_text
+from foo_operator.domain.workloads.kinds import KINDS
+from foo_operator.domain.workloads.pods import Pod, parse_pod
+
+NAMESPACE = "Namespace"
+JOB = "Job"
+GUARDED_PODS = "GuardedPod"
+"""The name of their store. They are watched apart from the pods of Foos."""
+
+_KINDS_BY_PREFIX = {name.lower(): name for name in KINDS}
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled(Object):
+    """A namespace or a workload."""
+
+    guard_label: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Target(Labelled):
+    """A workload that could be guarded."""
+
+    template: str
+    """Packed, and without the marks."""
+    uses: tuple[Use, ...]
+    marks: Marks
+    progress: Progress
+    counts: Counts
+    selector: str
+    risk: tuple[float, ...]
+    deadline_seconds: int | None
+    waits_for_failed_pods: bool
+    created: float
+    helm_release: tuple[tuple[str, str], ...]
+    """The annotations by which Helm knows the workload as its own."""
+    last_success_began: float
+    """Of a CronJob whose latest Job succeeded. It may keep no finished Job to look at."""
+
+    @property
+    def key(self) -> WorkloadKey:
+        return WorkloadKey(self.kind, self.namespace, self.name)
+
+    @property
+    def template_digest(self) -> str:
+        return digest(self.template)
+
+
+@dataclass(frozen=True, slots=True)
+class ConfigGuard(Subject):
+    rollout: str = "{}"
+    """Packed."""
+    live: frozenset[Source] = frozenset()
+    controls: Controls = NO_CONTROLS
+    stored: Stored = None
+    workload_uid: str | None = None
+    made_by_operator: bool = False
+
+    @property
+    def key(self) -> WorkloadKey:
+        return workload_of_guard(self.namespace, self.name)
+
+
+@dataclass(frozen=True, slots=True)
+class GuardedPod(Pod):
+    uid: str
+    guarded: WorkloadKey | None
+    bypassed: bool
+    """It was created without the webhook, so it reads the sources themselves."""
+    job: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Job(Object):
+    guarded: WorkloadKey
+    stamp: str | None
+    references: frozenset[Source]
+    created: float
+    ended: float
+    failure: str | None
+    """The reason that Kubernetes gives."""
+
+
+def workload_of_guard(namespace: str, name: str) -> WorkloadKey:
+    """A name that fits no workload gives a key of the kind ConfigGuard."""
+    prefix, _, rest = name.partition("-")
+    kind = _KINDS_BY_PREFIX.get(prefix) if rest else None
+    return WorkloadKey(kind or names.CONFIG_GUARD, namespace, rest if kind else name)
+
+
+def absent_guard(key: WorkloadKey) -> ConfigGuard:
+    """Stands in, with the defaults, until there is one. It has no UID."""
+    identity = (names.CONFIG_GUARD, key.namespace, guard_name(key), "", 0, False, None, None, None)
+    return ConfigGuard(*identity, generation=0, status="{}", reason=None)
+
+
+def parse_guard(body: Json) -> ConfigGuard:
+    metadata, spec, status = body["metadata"], body.get("spec") or {}, body.get("status") or {}
+    return ConfigGuard(
+        *identity_of(names.CONFIG_GUARD, body),
+        generation=metadata["generation"],
+        status=pack(status),
+        reason=reason_in(status),
+        rollout=sys.intern(pack(spec.get("rollout", {}))),
+        live=live_sources(spec),
+        controls=Controls.of(body),
+        stored=load_state(status.get("config")),
+        workload_uid=status.get("workloadUID"),
+        made_by_operator=names.MADE_BY_OPERATOR in (metadata.get("annotations") or ())
+        and all(each.get("manager") != "helm" for each in metadata.get("managedFields") or ()),
+    )
+
+
+def parse_namespace(body: Json) -> Labelled:
+    return Labelled(*identity_of(NAMESPACE, body), _guard_label(body))
+
+
+def parse_target(kind_name: str, body: Json) -> Object:
+    identity, kind = identity_of(kind_name, body), KINDS[kind_name]
+    if (plain := Object(*identity)).controller:
+        return plain
+    spec, status, template = body["spec"], body.get("status") or {}, kind.pod_template(body)
+    metadata = template.get("metadata") or {}
+    annotations = body["metadata"].get("annotations") or {}
+    packed = pack(template | {"metadata": Marks().put_on(metadata)})
+    began, succeeded = (parse_time(status.get(f"last{at}Time")) for at in ("Schedule", "Successful"))
+    return Target(
+        *identity,
+        guard_label=_guard_label(body),
+        template=packed,
+        uses=_uses(packed),
+        marks=Marks.of(metadata),
+        progress=kind.progress(body),
+        counts=kind.counts(status),
+        selector=selector_text(spec.get("selector") or {}),
+        risk=(kind.risk(body), not has_readiness_probe(template.get("spec") or {})),
+        deadline_seconds=spec.get("progressDeadlineSeconds"),
+        waits_for_failed_pods=kind.waits_for_failed_pods(body),
+        created=parse_time(body["metadata"].get("creationTimestamp")),
+        helm_release=tuple(item for item in annotations.items() if item[0].startswith("meta.helm.sh/")),
+        last_success_began=began if succeeded >= began and not status.get("active") else 0,
+    )
+
+
+def parse_guarded_pod(body: Json) -> GuardedPod:
+    pod, metadata = parse_pod(body), body["metadata"]
+    return GuardedPod(
+        *(getattr(pod, field.name) for field in fields(Pod)),
+        uid=metadata["uid"],
+        guarded=names.guarded_workload(pod.namespace, metadata),
+        bypassed=names.RECEIPT not in (metadata.get("annotations") or ()),
+        job=(metadata.get("labels") or {}).get("batch.kubernetes.io/job-name"),
+    )
+
+
+def parse_job(body: Json) -> Object:
+    identity, status = identity_of(JOB, body), body.get("status") or {}
+    pod = body["spec"]["template"].get("metadata") or {}
+    if not (guarded := names.guarded_workload(body["metadata"]["namespace"], pod)):
+        return Object(*identity)
+    endings = (condition(status, kind) for kind in ("Complete", "Failed"))
+    ending: Json = next((each for each in endings if each.get("status") == "True"), {})
+    return Job(
+        *identity,
+        guarded=guarded,
+        stamp=pod["annotations"].get(names.POD_STAMP),
+        references=frozenset() if ending else Marks.of(pod).references(),
+        created=parse_time(body["metadata"]["creationTimestamp"]),
+        ended=parse_time(ending.get("lastTransitionTime")),
+        failure=ending.get("reason", "Failed") if ending.get("type") == "Failed" else None,
+    )
+
+
+def _guard_label(body: Json) -> str | None:
+    label: str | None = (body["metadata"].get("labels") or {}).get(names.GUARD)
+    return label
+
+
+@lru_cache(maxsize=256)  # Most events bring only a new status.
+def _uses(template: str) -> tuple[Use, ...]:
+    return uses_of(unpack(template).get("spec") or {})

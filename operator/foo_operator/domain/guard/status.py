@@ -1,0 +1,137 @@
+"""A ConfigGuard's status. Its reasons are a Foo's; `Bypassed` is the one condition of its own."""
+
+from collections.abc import Iterable
+
+from foo_operator.domain.conditions import BYPASSED, conditions_of
+from foo_operator.domain.delivery import Plan, Results
+from foo_operator.domain.encoding import Json, unpack
+from foo_operator.domain.findings import PodFindings, most_pressing, pod_failure
+from foo_operator.domain.guard.choice import why_unguarded
+from foo_operator.domain.guard.marks import label_value
+from foo_operator.domain.guard.objects import GuardedPod, Target
+from foo_operator.domain.guard.observed import ObservedGuard
+from foo_operator.domain.names import GUARDED
+from foo_operator.domain.reasons import Finding, Reason
+from foo_operator.domain.rollout import messages
+from foo_operator.domain.rollout.state import Phase, State
+from foo_operator.domain.rollout.stored import dump_state
+from foo_operator.domain.workloads.kinds import KINDS
+
+
+def status_of(seen: ObservedGuard, plan: Plan, results: Results) -> tuple[Json, Finding]:
+    guard, target, workload = seen.subject, seen.target, seen.workload
+    previous = unpack(guard.status)
+    finding = _finding(seen, target, plan, results) if target else _unguarded(seen, plan, results)
+    if not guard.uid:
+        return previous, finding
+    available = bool(target and (workload.runs_jobs or target.counts.available))
+    extra = [_bypass(seen, pod) for pod in bypassed_pods(seen.objects.pods)[:1] if target]
+    status: Json = {
+        "observedGeneration": guard.generation,
+        "conditions": conditions_of(guard, finding, available, seen.now, extra),
+    }
+    if seen.later_format or (target is None and seen.copies):
+        return previous | status, finding
+    if target is None:
+        return status, finding
+    status["workloadUID"] = target.uid
+    if not workload.runs_jobs:
+        counts = zip(("replicas", "updatedReplicas", "availableReplicas"), target.counts, strict=True)
+        status |= dict(counts) | {"selector": target.selector}
+    if workload.state.latest:
+        status["config"] = dump_state(workload.state)
+    if promote := workload.handled_promote or previous.get("lastHandledPromote"):
+        status["lastHandledPromote"] = promote
+    return status, finding
+
+
+def bypassed_pods(pods: Iterable[GuardedPod]) -> list[GuardedPod]:
+    running = (pod for pod in pods if pod.bypassed and not (pod.finished or pod.terminating))
+    return sorted(running, key=lambda pod: pod.name)
+
+
+def _finding(seen: ObservedGuard, target: Target, plan: Plan, results: Results) -> Finding:
+    guard, workload = seen.subject, seen.workload
+    resized = _is_merely_resized(seen, target)
+    selector = f"{GUARDED}={label_value(workload.key)}"
+    failure = pod_failure(guard, workload, plan.step, selector, resized=resized)
+    has_arrived = workload.health.rolled_out or resized
+    pods = PodFindings(failure, None if has_arrived else _progress(seen, target))
+    finding = most_pressing(guard, workload, plan, results, pods, seen.settings)
+    if seen.missing and not (finding and finding.reason in _OUTRANK_MISSING):
+        return messages.config_missing_but_guarded(seen.missing)
+    return finding or Finding(Reason.SYNCED, _synced(seen))
+
+
+_OUTRANK_MISSING = {reason for reason in Reason if reason.stalls} - {Reason.ROLLOUT_FAILED}
+
+
+def _unguarded(seen: ObservedGuard, plan: Plan, results: Results) -> Finding:
+    key, found = seen.workload.key, seen.objects.found
+    if told := results.problem or (plan.step.obstacle if seen.later_format else None):
+        return told
+    if key.kind not in KINDS:
+        prefixes = ", ".join(f"{kind.lower()}-" for kind in KINDS)
+        return Finding(
+            Reason.INVALID_SPEC,
+            f"This name fits no workload. It must be one of {prefixes}, then the workload's name.",
+        )
+    if found is None:
+        return Finding(
+            Reason.CONFIG_MISSING,
+            f"There is no {key.title}. These options apply once there is one, and it is guarded.",
+        )
+    if plan.alters and seen.workload.controls.suspend:
+        return messages.suspended(key)
+    if seen.subject.made_by_operator and isinstance(found, Target):
+        return Finding(
+            Reason.PROGRESSING,
+            f"{key.title} is no longer guarded. Its snapshots go once no pod uses them.",
+        )
+    cause = why_unguarded(found, seen.objects.namespace_label)
+    return Finding(Reason.INVALID_SPEC, f"{key.title} is not guarded: {cause}")
+
+
+def _is_merely_resized(seen: ObservedGuard, target: Target) -> bool:
+    """The count is the owner's business, or an autoscaler's, and does not change Ready."""
+    guard, state = seen.subject, seen.workload.state
+    reported = guard.stored if isinstance(guard.stored, State) else State()
+    if not guard.says(Reason.SYNCED) or reported.delivered != target.marks.id or state.replacing:
+        return False
+    if state.phase is not Phase.SETTLED and not state.soaking_since:
+        return False
+    if not target.progress.observed:  # Its status may be that of the template before.
+        return seen.now > state.started + 1 and bool(unpack(guard.status).get("availableReplicas"))
+    return target.counts.updated == target.counts.replicas and target.counts.available > 0
+
+
+def _progress(seen: ObservedGuard, target: Target) -> str:
+    workload, title = seen.workload, seen.workload.key.title
+    if target.progress.paused and not workload.runs_jobs:
+        resume = f"kubectl rollout resume -n {target.namespace} {workload.key.argument}"
+        return f"{title} is paused. Run: {resume}"
+    what = f"Revision {workload.state.current}" if workload.state.current else title
+    if workload.health.inconclusive:
+        return f"{what} cannot be judged, since its pods started without the webhook."
+    delay = f"; {workload.health.start_delay}" if workload.health.start_delay else ""
+    return f"{what} is rolling out{delay}."
+
+
+def _synced(seen: ObservedGuard) -> str:
+    workload = seen.workload
+    if workload.runs_jobs:
+        return "The next Job gets what the sources hold."
+    if seen.target and seen.target.progress.partial:
+        return "The pods that its update strategy replaces get what the sources hold."
+    return f"{workload.key.title} runs what the sources hold."
+
+
+def _bypass(seen: ObservedGuard, pod: GuardedPod) -> tuple[str, str, str]:
+    key = seen.workload.key
+    remedy = f" To replace it: kubectl rollout restart -n {key.namespace} {key.argument}"
+    return (
+        BYPASSED,
+        "WebhookBypassed",
+        f"Pod {pod.name} started while the webhook could not be reached, so it reads the sources "
+        f"themselves and is not protected.{'' if seen.workload.runs_jobs else remedy}",
+    )

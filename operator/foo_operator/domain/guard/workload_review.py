@@ -1,0 +1,99 @@
+"""Which marks a workload should have, as its owner writes it. The first that fits decides:
+
+    it is not guarded                    none
+    it comes with marks that were made   those: this is `kubectl rollout undo`, a restore, or our
+      for it, on snapshots that exist      own reply coming round again
+    its template is otherwise the same   the old ones, which `kubectl replace` would drop
+    its template is new or edited        what the engine says, as it would for a Foo
+
+So a real edit goes out with the present content, less what is rejected. A cosmetic edit takes
+content only if that may go now, and otherwise keeps its snapshots.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from foo_operator.domain.config.references import Source
+from foo_operator.domain.encoding import Json
+from foo_operator.domain.guard.marks import Marks, label_value
+from foo_operator.domain.guard.objects import Target, parse_target
+from foo_operator.domain.guard.observed import GuardObjects, ObservedGuard, observe
+from foo_operator.domain.objects import Object
+from foo_operator.domain.rollout.gates import Context, Turn
+from foo_operator.domain.rollout.machine import next_step
+from foo_operator.domain.rollout.revisions import recorded_snapshots
+from foo_operator.domain.rollout.step import Step
+from foo_operator.domain.settings import Settings
+from foo_operator.domain.workloads.health import Health
+from foo_operator.domain.workloads.kinds import KINDS
+
+
+def parse_reviewed(kind: str, namespace: str, body: Json, old: Json | None) -> Object:
+    """An object under review lacks what the API server has yet to give it."""
+    before = old["metadata"] if old else {"uid": "", "resourceVersion": "0", "generation": 0}
+    given = {field: before[field] for field in ("uid", "resourceVersion", "generation")}
+    metadata = body["metadata"] | given | {"namespace": namespace}
+    return parse_target(kind, body | {"metadata": metadata})
+
+
+def brings_own_marks(new: Target, old: Target | None) -> bool:
+    """Marks other than the old ones, and made for this very template."""
+    marks = new.marks
+    if not marks or marks.problem() or marks.label != label_value(new.key):
+        return False
+    if old and marks == old.marks:
+        return False
+    # An edit that went past the webhook leaves the digest of the template before it.
+    stale = old and new.template == old.template and marks.template_digest == old.marks.template_digest
+    return marks.template_digest == new.template_digest or bool(stale)
+
+
+def lacks_snapshots(seen: ObservedGuard) -> bool:
+    """The cache may be behind, and without them a rejection could be missed."""
+    marked = seen.target.marks.references() if seen.target else frozenset()
+    recorded = recorded_snapshots(seen.workload.state)
+    return not (marked <= seen.copies.keys() and recorded <= seen.workload.snapshots.keys())
+
+
+def changing_sources(seen: ObservedGuard) -> set[Source]:
+    """Under their new names, and under those that other workloads may still use."""
+    workload = seen.workload
+    earlier = (workload.snapshot(workload.state.current, slot) for slot in workload.pending)
+    return {*workload.by_source(workload.pending), *(each.source for each in earlier if each)}
+
+
+def observe_edit(
+    before: GuardObjects, new: Target, settings: Settings, now: float, salt: str
+) -> ObservedGuard:
+    """The workload as it is about to be, with the state that it had before."""
+    subject = before.subject
+    if before.found:
+        state = observe(before, settings, now).workload.state
+        subject = replace(subject, workload_uid=new.uid, stored=state if state.latest else subject.stored)
+    seen = observe(replace(before, subject=subject, found=replace(new, marks=Marks(), guard_label="true")), settings, now, salt)
+    # The pods restart in any case, and those that run now say nothing about the new ones.
+    return replace(seen, workload=replace(seen.workload, health=Health(), enrolling=False))
+
+
+def step_for_edit(seen: ObservedGuard, turn: Turn, *, is_first: bool, blocked: bool) -> Step:
+    """`is_first`: no workload that shares the changed sources ranks before this one.
+
+    Replicas review side by side and know nothing of each other's replies. The rank is one thing on
+    which they cannot disagree, so only the first may start a trial of what is unproven.
+    """
+    workload = seen.workload
+    wanted: Collection[Source] = workload.by_source(workload.pending).keys() - turn.holds.keys()
+    if not (is_first or turn.proven.issuperset(wanted)):
+        turn = replace(turn, awaits=turn.awaits or "the leader")
+    blocked = blocked or workload.controls.suspend
+    context = Context(replace(turn, gives_way=False), seen.settings, seen.now, blocked=blocked)
+    return next_step(workload, context)
+
+
+def marks_patch(kind: str, body: Json, marks: Marks) -> list[Json]:
+    """As a JSON patch."""
+    metadata = KINDS[kind].pod_template(body).get("metadata") or {}
+    if Marks.of(metadata) == marks:
+        return []
+    path = "/".join(("", *KINDS[kind].template_path, "metadata"))
+    return [{"op": "add", "path": path, "value": marks.put_on(metadata)}]

@@ -1,0 +1,46 @@
+"""The first revision of a workload whose pods already run.
+
+It takes one restart, and that is a risk of its own: a source may have changed for the worse since
+the pods read it. So among workloads that share a source one goes first, and the rest follow once it
+is ready. There is no last good revision to fall back on. If it fails, it goes back to having none.
+"""
+
+from dataclasses import replace
+
+from foo_operator.domain.config.template import Fingerprint
+from foo_operator.domain.rollout import gates, messages
+from foo_operator.domain.rollout.gates import Context
+from foo_operator.domain.rollout.revisions import candidate_for
+from foo_operator.domain.rollout.state import Phase, State
+from foo_operator.domain.rollout.step import Confirm, Step
+from foo_operator.domain.rollout.transitions import begin_trial, take_back
+from foo_operator.domain.rollout.workload import Workload
+
+
+def next_step(workload: Workload, state: State, context: Context) -> Step:
+    key, promoted = workload.key, state.promote != workload.state.promote
+    candidate = candidate_for(workload, {})
+    if not promoted:
+        if candidate.revision.failure:
+            return Step(state, messages.left_as_found(key, candidate.revision))
+        for source, (cause, by, keys) in context.turn.holds.items():
+            return Step(state, messages.held_back(key, {source: keys}, cause.value, by))
+        if wait := gates.first_shut(gates.IN_TURN, workload, workload.pending, context):
+            return Step(state, wait.finding, wake_at=wait.until)
+    begun = begin_trial(workload, state, candidate, context.now, out_of_turn=promoted)
+    return Step(
+        replace(begun, enrolling=True),
+        create=candidate.lacking_in(workload),
+        confirm=Confirm.SOURCES | Confirm.SUBJECT,
+    )
+
+
+def leave_as_found(state: State, cause: str, now: float) -> State:
+    return replace(
+        take_back(state, cause, state.bindings, now),
+        current=0,
+        template=Fingerprint(),
+        phase=Phase.SETTLED,
+        template_is_new=False,
+        started=now,
+    )

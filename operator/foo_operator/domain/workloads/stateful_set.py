@@ -1,0 +1,38 @@
+"""The StatefulSet as a kind of workload."""
+
+from foo_operator.domain.encoding import Json
+from foo_operator.domain.workloads.kind import Progress, WorkloadKind, is_observed
+
+
+class _StatefulSets(WorkloadKind):
+    name = "StatefulSet"
+
+    def progress(self, body: Json) -> Progress:
+        replicas = body["spec"]["replicas"]
+        kept_back = _kept_back(body["spec"])
+        return Progress(
+            stamp=self.stamp(body),
+            observed=is_observed(body),
+            rolled_out=set(self.counts(body.get("status") or {})) == {replicas},
+            wanted=max(replicas - kept_back, 0),
+            partial=kept_back > 0,
+        )
+
+    def risk(self, body: Json) -> float:
+        return 1  # It ends a pod before it starts the replacement.
+
+    def waits_for_failed_pods(self, body: Json) -> bool:
+        spec = body["spec"]
+        rolls = spec.get("updateStrategy", {}).get("type") != "OnDelete"
+        return rolls and spec.get("podManagementPolicy") != "Parallel"
+
+
+def _kept_back(spec: Json) -> int:
+    """How many pods the controller leaves on an older template."""
+    strategy = spec.get("updateStrategy", {})
+    if strategy.get("type") == "OnDelete":
+        return int(spec["replicas"])
+    return int((strategy.get("rollingUpdate") or {}).get("partition", 0))
+
+
+STATEFUL_SETS = _StatefulSets()
