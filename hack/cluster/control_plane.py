@@ -27,6 +27,11 @@ AUDIT_DIRECTORY_VARIABLE = "LOCAL_CLUSTER_AUDIT_DIRECTORY"
 CONTROLLERS = (
     "deployment-controller",
     "replicaset-controller",
+    "statefulset-controller",
+    "daemonset-controller",
+    "cronjob-controller",
+    "job-controller",
+    "disruption-controller",
     "garbage-collector-controller",
     "namespace-controller",
     "serviceaccount-controller",

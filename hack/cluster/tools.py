@@ -17,6 +17,7 @@ from hack.cluster.errors import ClusterError
 REPOSITORY = Path(__file__).resolve().parents[2]
 TOOLS = REPOSITORY / ".tools"
 DEFAULT_KUBERNETES_VERSION = "1.34.3"
+HELM_VERSIONS = {3: "3.19.0", 4: "4.2.0"}
 
 
 def kubernetes_version() -> str:
@@ -34,6 +35,10 @@ def kubernetes_program(name: str) -> Path:
         return install("etcd") / name
     version = kubernetes_version()
     return install(f"kubernetes-server=={version}", f"kubernetes-client=={version}") / name
+
+
+def helm_program(major: int) -> Path:
+    return install(f"kubernetes-helm=={HELM_VERSIONS[major]}") / "helm"
 
 
 def install(*packages: str) -> Path:

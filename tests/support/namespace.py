@@ -6,15 +6,18 @@ from functools import cached_property
 
 import yaml
 
+from hack.cluster import ApiError
 from hack.cluster.node.pod import FOO_LABEL, STEERING_NAME
 from hack.cluster.node.values import decoded_data, recorded_values
 from tests.support import objects
+from tests.support.kinds import pod_template
 from tests.support.waiting import TIMEOUT, eventually
 
 FOO_API_VERSION = "samplecontroller.k8s.io/v1alpha1"
 FAST_ROLLOUT = {"minReadySeconds": 0, "soakSeconds": 1}
 FAST_SETTINGS = {"settleSeconds": "0.2"}
 SETTINGS_NAME = "config"
+WORKLOAD_KINDS = ("deployments", "statefulsets", "daemonsets", "cronjobs", "jobs")
 
 
 class Namespace:
@@ -220,8 +223,12 @@ class Namespace:
     # For the fixtures.
 
     def describe(self):
-        foos = {foo["metadata"]["name"]: foo.get("status") for foo in self.list("foos")}
-        lines = [yaml.safe_dump(foos, allow_unicode=True, width=200)]
+        statuses = {_title(each): each.get("status") for each in self.list("foos") + self._guards()}
+        lines = [yaml.safe_dump(statuses, allow_unicode=True, width=200)]
+        for workload in (each for kind in WORKLOAD_KINDS for each in self.list(kind)):
+            status = {k: v for k, v in workload["status"].items() if k != "conditions"}
+            marks = pod_template(workload).get("metadata")
+            lines.append(f"{_title(workload)} {status}\n  template: {marks}")
         for pod in self.pods():
             containers = pod["status"].get("containerStatuses", [])
             states = [(c["state"], c["restartCount"]) for c in containers]
@@ -231,8 +238,20 @@ class Namespace:
 
     def empty(self):
         """Stop what runs here. Deleting the namespace would take about a hundred requests."""
-        for kind in ("foos", "deployments", "replicasets", "pods"):
-            self.delete(kind, None)
+        for kind in ("foos", *WORKLOAD_KINDS, "replicasets", "pods"):
+            self.delete(kind, None, propagationPolicy="Background")  # A Job's default is Orphan.
+        if self._guards():
+            self.delete("configguards", None)
+
+    def _guards(self):
+        """An operator that does not guard needs no CRD for them, so there may be none."""
+        path = f"/apis/{FOO_API_VERSION}/namespaces/{self.name}/configguards"
+        try:
+            return self.api.request("GET", path)["items"]
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return []
 
     def _here(self, body):
         return body | {"metadata": {"namespace": self.name} | body["metadata"]}
@@ -255,6 +274,10 @@ class Namespace:
             if value is not None
         }
         return self.secret(name, kept) if kind == "Secret" else self.config_map(name, kept)
+
+
+def _title(body):
+    return f"{body['kind']} {body['metadata']['name']}"
 
 
 def _base64(value):

@@ -1,4 +1,4 @@
-"""A stand-in for the kubelet: it runs nothing, and reports pod statuses so that Deployments roll.
+"""A stand-in for the kubelet: it runs nothing, and reports pod statuses so that workloads roll.
 
 Like a kubelet it reads the values that a pod can see once, when the pod starts: `env`, `envFrom`,
 volumes and projections, init containers included. The first row that fits decides.
@@ -13,12 +13,17 @@ volumes and projections, init containers included. The first row that fits decid
     `bloat` in a value                       the same, for its use of disk
     none of these                            Running and ready
 
+A Job's pod, which is any whose `restartPolicy` is not `Always`, has Succeeded a moment after it
+became ready. Under `Never` it is Failed, with exit code 1, where another would crash-loop.
+
+A pod's workload is named by the Foo's label or else by its label `app`.
+
 A ConfigMap named `simulated-node` steers the pods of its namespace. Lists have one entry a line.
 
     revoked          values that crash the pods which hold them, running ones too, until removed
     revokedForNew    the same, but pods that had started before keep serving
     allowed          values that do no harm despite the words above
-    hold             names of Foos, or `*`, whose new pods stay Pending (ContainerCreating)
+    hold             names of workloads, or `*`, whose new pods stay Pending (ContainerCreating)
     unschedulable    the same, but Unschedulable
     pulling          the same, but init containers finish and sidecars run (PodInitializing)
     lost             names of pods whose node is lost, until removed: only `Ready` turns False
@@ -28,6 +33,9 @@ A ConfigMap named `simulated-node` steers the pods of its namespace. Lists have 
                      and sidecars beside a pull also claim to have started that much earlier
 
 An evicted or shut down pod stays, as Failed, beside the one that replaces it.
+
+There are two Node objects, so a DaemonSet has two pods. No pod is bound to one, so a deleted pod is
+gone at once.
 
 The namespace `foo-system` is left alone, because the operator runs as a local process instead.
 """

@@ -15,6 +15,7 @@ from hack.cluster.audit import OPERATOR_NAMESPACE
 from hack.cluster.errors import ClusterError
 from hack.cluster.node.endings import PREEMPTION
 from hack.cluster.node.pod import STEERING_NAME, Pod
+from hack.cluster.node.registration import register_nodes
 from hack.cluster.node.steering import Steering
 from hack.cluster.node.values import ValueReader, Values, record_start, record_values
 
@@ -31,6 +32,7 @@ class Node:
         self._work: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 
     def run(self) -> None:
+        register_nodes(self._api)
         watches = [
             ("pods", f"metadata.namespace!={OPERATOR_NAMESPACE}", self._on_pods, self._on_pod),
             ("configmaps", f"metadata.name={STEERING_NAME}", self._on_steerings, self._on_steering),
@@ -117,7 +119,7 @@ class Node:
     def _read_values(self, pod: Pod) -> Values:
         values = ValueReader(self._api, pod.body).read()
         record_values(self._cluster.directory, pod.uid, values)
-        record_start(self._cluster.directory, pod.namespace, pod.foo, pod.uid)
+        record_start(self._cluster.directory, pod.namespace, pod.workload, pod.uid)
         return values
 
 

@@ -1,4 +1,4 @@
-"""The ways in which a pod is ended from outside, in the words of the kubelet and the scheduler."""
+"""The ways in which a pod ends, in the words of the kubelet and the scheduler."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,11 @@ class Ending(NamedTuple):
     reason: str | None  # The pod's own `status.reason`. With none, it has no message either.
     message: str
     disruption: str | None  # The reason of its DisruptionTarget condition, if it gets one.
+    exit_code: int = 137
 
 
+COMPLETION = Ending(None, "", None, exit_code=0)
+FAILURE = Ending(None, "", None, exit_code=1)
 SHUTDOWN = Ending(
     "Terminated",
     "Pod was terminated in response to imminent node shutdown.",

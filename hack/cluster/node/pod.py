@@ -17,6 +17,7 @@ QUICK_RESTART_SECONDS = 0.3
 SLOW_RESTART_SECONDS = 30
 MISSING_SOURCE_RETRY_SECONDS = 0.5
 EVICTION_SECONDS = 1
+JOB_SECONDS = 0.3
 
 
 class State(Enum):
@@ -37,7 +38,8 @@ class Pod:
         self.name: str = body["metadata"]["name"]
         self.namespace: str = body["metadata"]["namespace"]
         self.uid: str = body["metadata"]["uid"]
-        self.foo: str | None = body["metadata"].get("labels", {}).get(FOO_LABEL)
+        labels = body["metadata"].get("labels", {})
+        self.workload: str | None = labels.get(FOO_LABEL) or labels.get("app")
         self.ending: endings.Ending | None = None
         self.due: float | None = now  # When it next needs `advance`.
         self.reported: Object | None = None
@@ -72,6 +74,8 @@ class Pod:
         if self._values is not None:
             revoked = steering.revoked | (steering.revoked_for_new & self._revoked_at_start)
             self._state = _health(self._values, revoked, steering.allowed)
+        if self._state is State.CRASHING and self.body["spec"]["restartPolicy"] == "Never":
+            self._end(endings.FAILURE, now)
         if (before is State.READY) != (self._state is State.READY):
             self._readiness_changed = now
 
@@ -87,6 +91,10 @@ class Pod:
             self.due = self._readiness_changed + EVICTION_SECONDS
             if now >= self.due:
                 self._end(eviction, now)
+        elif self._state is State.READY and self.body["spec"]["restartPolicy"] != "Always":
+            self.due = self._readiness_changed + JOB_SECONDS
+            if now >= self.due:
+                self._end(endings.COMPLETION, now)
 
     def _eviction(self, steering: Steering) -> endings.Ending | None:
         suspect = _held(self._values or {}) - steering.allowed
@@ -107,7 +115,7 @@ class Pod:
     ) -> None:
         spec = self.body["spec"]
         images = [c["image"] for c in spec.get("initContainers", []) + spec["containers"]]
-        own_names = {"*", self.foo}
+        own_names = {"*", self.workload}
         if spec.get("nodeSelector") or steering.unschedulable & own_names:
             self._state = State.UNSCHEDULABLE
             self._message = "0/1 nodes are available: 1 node(s) didn't match Pod's node selector."
@@ -163,7 +171,7 @@ class Pod:
             "message": f"containers with unready status: [{names}]",
         }
         if self.ending:
-            why = {"reason": "PodFailed"}
+            why = {"reason": "PodFailed" if self.ending.exit_code else "PodCompleted"}
         containers = _condition("ContainersReady", ready, since) | ({} if ready else why)
         if ready and self._lost_at:  # The node controller's doing: no kubelet updates the rest.
             lost_since = self._lost_at - steering.backdate_seconds
@@ -179,7 +187,7 @@ class Pod:
             return _identity(container) | {"ready": True, "restartCount": 0} | running
         if is_sidecar or (self._values is None and not pulling):
             return self._container_status(container, steering)
-        done = _terminated(0, "Completed", self._started)
+        done = _terminated(0, self._started)
         return _identity(container) | {"ready": True, "restartCount": 0, "state": done}
 
     def _container_status(self, container: Object, steering: Steering) -> Object:
@@ -193,14 +201,14 @@ class Pod:
             since = self._restarted - (steering.backdate_seconds if self._lost_at else 0)
             state = {"running": {"startedAt": _timestamp(since)}}
         elif self.ending:
-            state = _terminated(137, "Error", self._readiness_changed)
+            state = _terminated(self.ending.exit_code, self._readiness_changed)
             state["terminated"]["startedAt"] = _timestamp(self._restarted)
         return _identity(container) | {
             "ready": self._state is State.READY,
             "started": running,
             "restartCount": self._restarts,
             "state": state,
-            "lastState": _terminated(1, "Error", self._restarted) if self._restarts else {},
+            "lastState": _terminated(1, self._restarted) if self._restarts else {},
         }
 
 
@@ -222,14 +230,16 @@ def _ended(status: Object, ending: endings.Ending, when: float) -> Object:
         why = {"reason": ending.disruption, "message": ending.message}
         conditions = [_condition("DisruptionTarget", True, when) | why, *conditions]
     told = {"reason": ending.reason, "message": ending.message} if ending.reason else {}
-    return status | told | {"phase": "Failed", "conditions": conditions}
+    phase = "Failed" if ending.exit_code else "Succeeded"
+    return status | told | {"phase": phase, "conditions": conditions}
 
 
 def _identity(container: Object) -> Object:
     return {"name": container["name"], "image": container["image"], "imageID": ""}
 
 
-def _terminated(code: int, reason: str, when: float) -> Object:
+def _terminated(code: int, when: float) -> Object:
+    reason = "Error" if code else "Completed"
     times = {"startedAt": _timestamp(when), "finishedAt": _timestamp(when)}
     return {"terminated": {"exitCode": code, "reason": reason} | times}
 

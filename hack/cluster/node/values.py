@@ -37,18 +37,18 @@ def recorded_values(cluster_directory: Path, uid: str) -> Values:
     return values
 
 
-def record_start(cluster_directory: Path, namespace: str, foo: str | None, uid: str) -> None:
+def record_start(cluster_directory: Path, namespace: str, workload: str | None, uid: str) -> None:
     """Call it after `record_values`."""
     with _journal(cluster_directory, namespace).open("a") as journal:
-        journal.write(json.dumps([foo, uid]) + "\n")
+        journal.write(json.dumps([workload, uid]) + "\n")
 
 
 def recorded_starts(cluster_directory: Path, namespace: str) -> list[tuple[str | None, Values]]:
-    """The Foo and the values of each pod that ever started there, oldest first."""
+    """The workload and the values of each pod that ever started there, oldest first."""
     path = _journal(cluster_directory, namespace)
     whole_lines = path.read_text().split("\n")[:-1] if path.exists() else []
     starts = map(json.loads, whole_lines)
-    return [(foo, recorded_values(cluster_directory, uid)) for foo, uid in starts]
+    return [(workload, recorded_values(cluster_directory, uid)) for workload, uid in starts]
 
 
 def _journal(cluster_directory: Path, namespace: str) -> Path:
