@@ -1,11 +1,13 @@
 """The local cluster runs every kind that can be guarded. No operator runs here."""
 
+import json
+
 import pytest
 
 from hack.cluster import ApiError
 from tests.support import consistently, eventually, template, uids
 from tests.support.guards import deploy
-from tests.support.kinds import budget
+from tests.support.kinds import budget, job_from
 
 
 @pytest.mark.parametrize(("kind", "spec"), [("StatefulSet", {"replicas": 2}), ("DaemonSet", {})])
@@ -45,6 +47,16 @@ def test_a_job_succeeds_unless_its_values_are_bad(ns):
     assert deploy(ns, "again", kind="CronJob", pod=pod).run_job() == ("Failed", "wrong")
     ns.empty()
     eventually(lambda: ns.list("cronjobs") + ns.list("jobs") + ns.pods(), equals=[])
+
+
+def test_a_job_is_made_from_a_cron_job_as_kubectl_makes_it(ns):
+    ours = job_from(deploy(ns, "job", "db", kind="CronJob").get())
+    command = ("create", "job", "now", "--from=cronjob/job", "--dry-run=client", "-o", "json")
+    theirs = json.loads(ns.kubectl(*command).stdout)
+    assert ours["spec"] == theirs["spec"]
+    assert ours["metadata"]["annotations"] == theirs["metadata"]["annotations"]
+    [owner] = theirs["metadata"]["ownerReferences"]
+    assert ours["metadata"]["ownerReferences"][0].items() <= owner.items()
 
 
 def test_a_stateful_set_keeps_a_bad_pod_until_its_budget_allows_an_eviction(ns):

@@ -160,7 +160,7 @@ class Workload:
         return self.guard()["status"]["config"]
 
     def wait_for(self, reason="Synced", *, message=""):
-        """The old reason lingers after a change to the workload or a source: see its effect first."""
+        """The old reason lingers after a change to a workload or source: see its effect first."""
         __tracebackhide__ = True
         return wait_for_guard(self.ns, self.guard_name, reason, message=message)
 

@@ -64,6 +64,10 @@ def pod_template(workload):
     return (spec["jobTemplate"]["spec"] if "jobTemplate" in spec else spec)["template"]
 
 
+def is_observed(workload):
+    return workload["status"].get("observedGeneration") == workload["metadata"]["generation"]
+
+
 def has_rolled_out(workload):
     """Every pod is of the present template, and available."""
     if workload["kind"] == "CronJob":
@@ -76,5 +80,4 @@ def has_rolled_out(workload):
             workload["spec"]["replicas"],
             ("replicas", "updatedReplicas", "readyReplicas"),
         )
-    observed = status.get("observedGeneration") == workload["metadata"]["generation"]
-    return observed and all(status.get(count, 0) == wanted for count in counts)
+    return is_observed(workload) and all(status.get(count, 0) == wanted for count in counts)
