@@ -9,6 +9,7 @@ from foo_operator.kube.client import Client
 from foo_operator.plugin import adopt, release, status
 from foo_operator.plugin.errors import PluginError
 from tests.support import FOO_LABEL, consistently, eventually, template, uids
+from tests.support.guards import GUARDED, STAMP
 from tests.support.plugin import call, plugin, read_until, started
 
 SERVICE = {"spec": {"ports": [{"port": 80}]}}
@@ -26,7 +27,7 @@ def plain_deployment(ns, name, pod, metadata=None, **spec):
 
 def follow_the_steps(ns, printed):
     ns.kubectl("apply", "-f", "-", stdin=printed)
-    (label,) = (line for line in printed.splitlines() if "kubectl label" in line)
+    (label,) = (line for line in printed.splitlines() if f"{FOO_LABEL}=" in line)
     ns.kubectl(*shlex.split(label)[2:])
     return yaml.safe_load(printed)
 
@@ -80,6 +81,16 @@ def test_a_released_deployment_is_adopted_again_with_no_restart(ns, operator):
     ns.edit("web", template=template(image="example/app:2"))
     ns.wait_for("web")
     assert [pod["spec"]["containers"][0]["image"] for pod in ns.pods()] == ["example/app:2"] * 2
+
+
+def test_the_foo_for_a_guarded_deployment_has_none_of_the_guards_marks(ns, capsys):
+    labels = {"app": "web", GUARDED: "true"}
+    pod = template() | {"metadata": {"labels": labels, "annotations": {STAMP: "secret/db=db-1"}}}
+    plain_deployment(ns, "web", pod)
+    call(ns, adopt.adopt, "web")
+    foo = yaml.safe_load(capsys.readouterr().out)
+    assert foo["spec"]["template"]["metadata"] == {"labels": {"app": "web"}}
+    assert "annotations" not in foo["metadata"], "no tool manages it"
 
 
 def test_an_autoscaled_deployment_with_a_source_and_a_long_name_is_adopted(ns, operator, capsys):

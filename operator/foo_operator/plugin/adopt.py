@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from foo_operator.domain import names
 from foo_operator.domain.config.references import redirect, uses_of
@@ -27,13 +28,36 @@ _CONTAINER_DEFAULTS = {
     "terminationMessagePath": "/dev/termination-log",
     "terminationMessagePolicy": "File",
 }
-# In the Foo, the first would make the operator undo each `kubectl rollout restart`.
-_PASSING_ANNOTATIONS = ("kubectl.kubernetes.io/restartedAt", names.POD_STAMP, names.REVISION)
-# Each tool, the prefix of the labels and annotations that betray it, and what stops its pruning.
+# In the Foo, it would make the operator undo each `kubectl rollout restart`.
+_RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
+
+
+class _Pruner(NamedTuple):
+    """A tool that deletes what disappears from its chart or repository."""
+
+    name: str
+    prefix: str
+    """Of the labels and annotations that betray it."""
+    annotation: str
+    value: str
+    """With the annotation, what stops it."""
+
+    def manages(self, deployment: Json) -> bool:
+        return any(mark.startswith(self.prefix) for mark in _marks(deployment))
+
+
+_HELM = _Pruner("Helm", "meta.helm.sh/", "helm.sh/resource-policy", "keep")
 _PRUNERS = (
-    ("Helm", "meta.helm.sh/", "helm.sh/resource-policy: keep"),
-    ("Flux", "kustomize.toolkit.fluxcd.io/", "kustomize.toolkit.fluxcd.io/prune: disabled"),
-    ("Argo CD", "argocd.argoproj.io/", "argocd.argoproj.io/sync-options: Prune=false,Delete=false"),
+    _HELM,
+    _Pruner(
+        "Flux", "kustomize.toolkit.fluxcd.io/", "kustomize.toolkit.fluxcd.io/prune", "disabled"
+    ),
+    _Pruner(
+        "Argo CD",
+        "argocd.argoproj.io/",
+        "argocd.argoproj.io/sync-options",
+        "Prune=false,Delete=false",
+    ),
 )
 
 
@@ -71,10 +95,13 @@ def foo_for(deployment: Json, *, manage_replicas: bool) -> Json:
         },
         "template": _template(spec["template"], name),
     }
+    # The Foo will own the Deployment, so a tool that prunes the Foo deletes the application.
+    keep = {tool.annotation: tool.value for tool in _PRUNERS if tool.manages(deployment)}
+    identity = {"name": name, "namespace": metadata["namespace"]}
     return {
         "apiVersion": FOOS.api_version,
         "kind": FOOS.kind,
-        "metadata": {"name": name, "namespace": metadata["namespace"]},
+        "metadata": identity | ({"annotations": keep} if keep else {}),
         "spec": without_nulls(described),
     }
 
@@ -94,13 +121,14 @@ def _template(found: Json, foo_name: str) -> Json:
     for field in spec.keys() & {"initContainers", "containers"}:
         spec[field] = [_without(container, _CONTAINER_DEFAULTS) for container in spec[field]]
     metadata = found.get("metadata", {})
-    annotations = {
-        key: value
-        for key, value in metadata.get("annotations", {}).items()
-        if key not in _PASSING_ANNOTATIONS
-    }
-    kept = {"labels": metadata.get("labels"), "annotations": annotations or None}
+    kept = {field: _users_own(metadata.get(field, {})) for field in ("labels", "annotations")}
     return {"metadata": kept, "spec": spec}
+
+
+def _users_own(marks: Json) -> Json | None:
+    """Less what an earlier Foo or a guard has added. A selector may need the Foo's label."""
+    ours = {key for key in marks if key.startswith(f"{names.GROUP}/")} - {names.FOO_LABEL}
+    return {key: value for key, value in marks.items() if key not in {*ours, _RESTARTED_AT}} or None
 
 
 def _without(fields: Json, defaults: Json) -> Json:
@@ -109,14 +137,19 @@ def _without(fields: Json, defaults: Json) -> Json:
 
 def _steps(session: Session, deployment: Json, foo: Json) -> Iterator[str]:
     name = deployment["metadata"]["name"]
-    marks = _marks(deployment)
-    yield f"Nothing has been changed. To hand Deployment {name} over to this Foo:"
+    yield "Nothing has been changed. Staged rollouts and rollback need no Foo, only a label:"
+    yield f"     kubectl label deployment {name} {names.GROUP}/guard=true {session.flags}"
+    yield f"To hand Deployment {name} over to this Foo instead:"
     yield ""
-    yield "1. If a tool deploys it, keep that from pruning it: add this annotation to the"
-    yield "   Deployment in your chart or repository, and deploy."
-    for tool, prefix, annotation in _PRUNERS:
-        in_use = any(mark.startswith(prefix) for mark in marks)
-        yield f"     {tool:<9}{annotation}{'   <- manages it now' * in_use}"
+    yield "1. If a tool deploys it, keep that from pruning it. The Deployment and the Foo both need"
+    yield "   the tool's annotation: a rollback prunes the Foo, and the Deployment goes with it."
+    for tool in _PRUNERS:
+        in_use = "   <- manages it now, so the Foo has it" * tool.manages(deployment)
+        yield f"     {tool.name:<9}{tool.annotation}: {tool.value}{in_use}"
+    yield "   For Flux or Argo CD, add it to the Deployment in your repository, and deploy."
+    yield "   For Helm, set it outside the chart, where no rollback removes it:"
+    keep = f"{_HELM.annotation}={_HELM.value}"
+    yield f"     kubectl annotate deployment {name} {keep} {session.flags}"
     yield "2. Replace the Deployment there by this Foo and deploy, or `kubectl apply` the Foo."
     yield "   It reports ErrResourceExists, and touches nothing, until the next step."
     yield "3. Let the Foo adopt the Deployment:"
@@ -140,6 +173,8 @@ def _remarks(deployment: Json, foo: Json, autoscalers: list[str] | None) -> Iter
         yield f"`replicas` is left out, so that autoscaler {autoscalers[0]} keeps the count."
     if spec.get("paused"):
         yield "The Deployment is paused, and stays so until `kubectl rollout resume`."
+    if any(tool.manages(deployment) for tool in _PRUNERS):
+        yield "The annotation also keeps the Foo when you uninstall: delete it with kubectl then."
     if any("reloader.stakater.com/" in mark for mark in _marks(deployment)):
         yield "Remove Reloader's annotations from it, or each change restarts the pods twice."
     yield "Services and Ingresses stay yours, and keep selecting the pods."
