@@ -9,6 +9,13 @@ class Injector(Webhook):
     def __init__(self, ns, sidecars):
         super().__init__(ns)
         self._sidecars = sidecars
+        # Webhooks run by name. Coming last, it is seen only by one that asks to be called again.
+        self._name = f"zz-{ns.name}"
+
+    def __exit__(self, *exception):
+        self._ns.api.delete("mutatingwebhookconfigurations", self._name)
+        self._server.shutdown()
+        self._server.server_close()
 
     def _answer(self, request):
         response = super()._answer(request)
@@ -25,4 +32,4 @@ class Injector(Webhook):
         # The ConfigMap is the one with which a `Webhook` sees that it is registered.
         resources = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods", "configmaps"]}
         webhook["rules"] = [{"operations": ["CREATE"]} | resources]
-        return configuration
+        return configuration | {"metadata": {"name": self._name}}
