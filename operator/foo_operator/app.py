@@ -26,31 +26,21 @@ from prometheus_client import REGISTRY
 from foo_operator import logs, metrics
 from foo_operator.controller.cache import Cache
 from foo_operator.controller.controller import Controller
-from foo_operator.domain.names import FIELD_MANAGER, FOO_LABEL
+from foo_operator.domain.names import FIELD_MANAGER
 from foo_operator.kube.client import Client
 from foo_operator.kube.credentials import Credentials, pod_namespace
 from foo_operator.kube.errors import CredentialsError
-from foo_operator.kube.resources import (
-    CONFIG_MAPS,
-    DEPLOYMENTS,
-    FOOS,
-    INGRESSES,
-    PODS,
-    SECRETS,
-    SERVICES,
-)
 from foo_operator.kube.sessions import open_session
 from foo_operator.options import Options
 from foo_operator.runtime import connection
 from foo_operator.runtime.leader import Election
 from foo_operator.runtime.probe_state import ProbeState
 from foo_operator.watch.informer import Informer
-from foo_operator.watch.spec import Watch, WatchGroup
+from foo_operator.watched import watch_groups
 from foo_operator.web.probes import metrics_routes, probe_routes
 from foo_operator.web.serving import BindAddress, BindError, binding, serve
 from foo_operator.web.stream import StreamServer
 from foo_operator.web.stream_tls import StreamTlsError, stream_tls
-from foo_operator.watched import watch_groups
 from foo_operator.webhook.review import Reviewer
 from foo_operator.webhook.server import AdmissionServer
 
@@ -58,7 +48,6 @@ log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 5
 """Leaves time to release the Lease within the 10 s of grace."""
-
 
 
 def run(options: Options) -> int:

@@ -41,7 +41,8 @@ def pod(*containers, ready=False, init=(), phase="Running", stamp="new", more=No
 
 def health(*pods, after=0, rolled_back_at=math.inf, **changes):
     progress = Progress(
-        **{"stamp": "new", "observed": True, "rolled_out": False, "wanted": 1, "overdue": False} | changes
+        **{"stamp": "new", "observed": True, "rolled_out": False, "wanted": 1, "overdue": False}
+        | changes
     )
     return health_of(progress, pods, "new", Timing(DEADLINE, 60, 0, rolled_back_at), BORN + after)
 

@@ -124,9 +124,13 @@ class Admission:
         step = review.step_for_edit(seen, turn, is_first=is_first, blocked=False)
         if not request.get("dryRun"):
             creations = (snapshot_creation(seen, new, snapshot) for snapshot in step.create)
-            results = await asyncio.gather(*(self._writer.carry_out(delivery, c) for c in creations))
+            results = await asyncio.gather(
+                *(self._writer.carry_out(delivery, c) for c in creations)
+            )
             if failure := next(filter(None, results), None):
-                warnings.append(f"the sources keep their earlier content for now. {failure.message}")
+                warnings.append(
+                    f"the sources keep their earlier content for now. {failure.message}"
+                )
                 step = review.step_for_edit(seen, turn, is_first=is_first, blocked=True)
         return seen.marks_for(step.state, step.create)
 

@@ -28,7 +28,9 @@ class Controller:
         self._events = Events(client, self.is_busy)
         self._settings = SettingsSource(self._events)
         self._reconciler = Reconciler(client, self.cache, self._settings, self._events)
-        self._triggers = Triggers(self.cache, self._queue, self._reconciler.peers, self._settings, self._events)
+        self._triggers = Triggers(
+            self.cache, self._queue, self._reconciler.peers, self._settings, self._events
+        )
         self.cache.listener = self._triggers.on_change
         self._settings.listener = self._triggers.on_new_settings
         self._draining = False

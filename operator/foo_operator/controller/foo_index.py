@@ -46,7 +46,9 @@ class FooIndex:
             return {item.key}
         names = {item.claimant} if item.claimant else set()
         if isinstance(item, Object):
-            names.update(k.name for k in self.users.of(item.namespace, Source(item.kind, item.name)))
+            names.update(
+                k.name for k in self.users.of(item.namespace, Source(item.kind, item.name))
+            )
             names.update([item.name] if item.kind in _OWNED else [])
         known = (name for name in names if (item.namespace, name) in self._items[FOO])
         return {WorkloadKey(FOO, item.namespace, name) for name in known}

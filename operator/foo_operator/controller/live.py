@@ -21,7 +21,7 @@ class LiveReads:
         self._origin = origin
 
     def origin(self, key: WorkloadKey) -> Hashable:
-        """What the cache is told of a reply. News from a workload's own reconcile does not wake it."""
+        """What the cache is told of a reply. One to its own reconcile wakes no workload."""
         return self._origin or key
 
     async def refresh(self, key: WorkloadKey, kind: str, name: str) -> Json | None:

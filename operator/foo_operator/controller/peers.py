@@ -42,14 +42,16 @@ class Peers:
         return self._board.turn(key, self._settings.current.max_concurrent_rollouts)
 
     def preview(self, delivery: Delivery, changing: Iterable[Source]) -> tuple[Turn, bool]:
-        """The turn that an edit would have, and whether no user of those sources ranks before it."""
+        """The turn that an edit would have, and whether it ranks first among those who share."""
         key, me = delivery.workload.key, participant(delivery)
         self._refresh()
         real = self._board.participant(key)
         self._board.put(key, me)
         turn = self._board.turn(key, self._settings.current.max_concurrent_rollouts)
         self._board.put(key, real)
-        users = {user for source in changing for user in self._cache.users_of(key.namespace, source)}
+        users = {
+            user for source in changing for user in self._cache.users_of(key.namespace, source)
+        }
         others = filter(None, map(self._board.participant, users - {key}))
         return turn, me is None or all(me.rank < other.rank for other in others)
 

@@ -5,13 +5,13 @@ from collections.abc import Hashable
 
 from foo_operator.controller.cache import Cache
 from foo_operator.controller.events import Events
-from foo_operator.domain.guard.choice import label_problem
-from foo_operator.domain.guard.objects import ConfigGuard, GuardedPod, Labelled
 from foo_operator.controller.peers import Peers
 from foo_operator.controller.settings import SettingsSource
 from foo_operator.domain.config.references import SECRET
 from foo_operator.domain.foo.owned import Deployment
 from foo_operator.domain.foo.spec import Foo
+from foo_operator.domain.guard.choice import label_problem
+from foo_operator.domain.guard.objects import ConfigGuard, GuardedPod, Labelled
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.objects import Object
 from foo_operator.domain.workloads.pods import Pod

@@ -10,7 +10,16 @@ from foo_operator.controller import takeover
 from foo_operator.controller.cache import Cache
 from foo_operator.controller.live import LiveReads
 from foo_operator.domain.apply import refusals
-from foo_operator.domain.apply.writes import Apply, Create, Delete, Evict, Patch, PutStatus, Reapply, Write
+from foo_operator.domain.apply.writes import (
+    Apply,
+    Create,
+    Delete,
+    Evict,
+    Patch,
+    PutStatus,
+    Reapply,
+    Write,
+)
 from foo_operator.domain.conditions import Subject
 from foo_operator.domain.config.content import values_of
 from foo_operator.domain.config.references import SECRET
@@ -100,7 +109,9 @@ class Writer:
             await self._client.evict(key.namespace, write.name, write.uid)
         except ApiError as error:
             if error.code not in (404, 409):
-                return refusals.not_evicted(write, await self._without_values(error, delivery, write))
+                return refusals.not_evicted(
+                    write, await self._without_values(error, delivery, write)
+                )
         # The reply is no pod. The watch brings it back, as terminating.
         self._cache.stores[GUARDED_PODS].drop((key.namespace, write.name), write.version, key)
         log.info("%s: evicted pod %s, which had failed on content since replaced", key, write.name)

@@ -6,7 +6,12 @@ from functools import lru_cache
 
 from foo_operator.domain import names
 from foo_operator.domain.conditions import Subject, reason_in
-from foo_operator.domain.config.references import Source, Use, has_readiness_probe, live_sources, uses_of
+from foo_operator.domain.config.references import (
+    Use,
+    has_readiness_probe,
+    live_sources,
+    uses_of,
+)
 from foo_operator.domain.encoding import Json, pack, unpack, without_nulls
 from foo_operator.domain.objects import identity_of
 from foo_operator.domain.rollout.stored import Stored, load_state

@@ -5,7 +5,6 @@ from foo_operator.domain.delivery import Plan, Results
 from foo_operator.domain.encoding import Json, unpack
 from foo_operator.domain.findings import PodFindings, most_pressing, pod_failure
 from foo_operator.domain.foo.observed import ObservedFoo
-from foo_operator.domain.foo.owned import Deployment
 from foo_operator.domain.names import FOO_LABEL
 from foo_operator.domain.reasons import Finding, Reason
 from foo_operator.domain.rollout.state import State
@@ -88,5 +87,3 @@ def _progress(seen: ObservedFoo) -> str:
     delay = f"; {workload.health.start_delay}" if workload.health.start_delay else ""
     wanted = deployment.progress.wanted
     return f"{what} is rolling out to {'1 pod' if wanted == 1 else f'{wanted} pods'}{delay}."
-
-

@@ -27,7 +27,9 @@ def why_unguarded(workload: Object, namespace_label: str | None) -> str | None:
 def over_limit(target: Target) -> str | None:
     if len(guard_name(target.key)) > _LONGEST_NAME:
         return f"with its kind in front, its name is longer than {_LONGEST_NAME} characters"
-    names_and_keys = (3 * len(u.source.name) + sum(len(k) + 1 for k in u.keys or ()) for u in target.uses)
+    names_and_keys = (
+        3 * len(u.source.name) + sum(len(k) + 1 for k in u.keys or ()) for u in target.uses
+    )
     if sum(names_and_keys) + 110 * len(target.uses) > _ROOM_FOR_MARKS:
         return f"the names of its sources and keys need more than {_ROOM_FOR_MARKS // 1024} KiB"
     return None

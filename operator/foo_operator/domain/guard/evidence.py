@@ -10,16 +10,22 @@ from foo_operator.domain.rollout.workload import Workload
 from foo_operator.domain.workloads.health import Health, Timing, health_of
 
 
-def pod_health(workload: Workload, target: Target, pods: Sequence[GuardedPod], now: float) -> Health:
+def pod_health(
+    workload: Workload, target: Target, pods: Sequence[GuardedPod], now: float
+) -> Health:
     state, policy, stamp = workload.state, workload.policy, target.progress.stamp
     deadline, returned = policy.progress_deadline_seconds, state.returned or math.inf
     timing = Timing(deadline, policy.soak_seconds, state.started or now, returned)
-    health = health_of(target.progress, [pod for pod in pods if not pod.bypassed], stamp, timing, now)
+    health = health_of(
+        target.progress, [pod for pod in pods if not pod.bypassed], stamp, timing, now
+    )
     new = [pod for pod in pods if pod.stamp == stamp and not (pod.terminating or pod.finished)]
     on_trial = state.phase is Phase.TRYING and (workload.on_trial or state.enrolling)
     # Also when its pods are not in the cache yet, since they may turn out to be such.
     if on_trial and health.observed and not any(not pod.bypassed for pod in new):
-        return replace(health, rolled_out=health.rolled_out and not health.has_pods, inconclusive=bool(new))
+        return replace(
+            health, rolled_out=health.rolled_out and not health.has_pods, inconclusive=bool(new)
+        )
     return health
 
 

@@ -4,7 +4,7 @@
            workload       Deployment/shop
            snapshots      the *stamp*: secret/db=NAME,configmap/flags=NAME
            snapshot-keys  secret/db=PASSWORD+USER, for a snapshot that has only those keys
-           pod-stamp      TEMPLATE.RETRY.STAMP, the first and last as digests: tells new pods from old
+           pod-stamp      the template's digest, the retry and the stamp's digest: marks new pods
 
 The marks are a function of the template, the snapshots and the retry. So a rollback restores the
 earlier template to the byte, and the old pods stay. They live in users' clusters: never change how
@@ -48,7 +48,9 @@ class Marks(NamedTuple):
         return cls(label, tuple((n, given[n]) for n in names.GUARD_ANNOTATIONS if n in given))
 
     @classmethod
-    def make(cls, key: WorkloadKey, template: str, retry: int, snapshots: Mapping[Use, str]) -> Self:
+    def make(
+        cls, key: WorkloadKey, template: str, retry: int, snapshots: Mapping[Use, str]
+    ) -> Self:
         """`template` is its digest."""
         if not snapshots:
             return cls()
@@ -57,7 +59,9 @@ class Marks(NamedTuple):
         annotations = {
             names.WORKLOAD: f"{key.kind}/{key.name}",
             names.SNAPSHOTS: stamp,
-            names.SNAPSHOT_KEYS: ",".join(f"{_prefix(u)}={'+'.join(sorted(u.keys or ()))}" for u in partial),
+            names.SNAPSHOT_KEYS: ",".join(
+                f"{_prefix(u)}={'+'.join(sorted(u.keys or ()))}" for u in partial
+            ),
             names.POD_STAMP: f"{template}.{retry}.{digest(stamp)}",
         }
         return cls(label_value(key), tuple(item for item in annotations.items() if item[1]))

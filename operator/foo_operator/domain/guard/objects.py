@@ -6,7 +6,13 @@ from functools import lru_cache
 
 from foo_operator.domain import names
 from foo_operator.domain.conditions import Subject, reason_in
-from foo_operator.domain.config.references import Source, Use, has_readiness_probe, live_sources, uses_of
+from foo_operator.domain.config.references import (
+    Source,
+    Use,
+    has_readiness_probe,
+    live_sources,
+    uses_of,
+)
 from foo_operator.domain.encoding import Json, digest, pack, parse_time, unpack
 from foo_operator.domain.guard.marks import Marks, guard_name
 from foo_operator.domain.names import WorkloadKey
@@ -138,7 +144,9 @@ def parse_target(kind_name: str, body: Json) -> Object:
     metadata = template.get("metadata") or {}
     annotations = body["metadata"].get("annotations") or {}
     packed = pack(template | {"metadata": Marks().put_on(metadata)})
-    began, succeeded = (parse_time(status.get(f"last{at}Time")) for at in ("Schedule", "Successful"))
+    began, succeeded = (
+        parse_time(status.get(f"last{at}Time")) for at in ("Schedule", "Successful")
+    )
     return Target(
         *identity,
         guard_label=_guard_label(body),
@@ -152,7 +160,9 @@ def parse_target(kind_name: str, body: Json) -> Object:
         deadline_seconds=spec.get("progressDeadlineSeconds"),
         waits_for_failed_pods=kind.waits_for_failed_pods(body),
         created=parse_time(body["metadata"].get("creationTimestamp")),
-        helm_release=tuple(item for item in annotations.items() if item[0].startswith("meta.helm.sh/")),
+        helm_release=tuple(
+            item for item in annotations.items() if item[0].startswith("meta.helm.sh/")
+        ),
         last_success_began=began if succeeded >= began and not status.get("active") else 0,
     )
 
@@ -160,7 +170,7 @@ def parse_target(kind_name: str, body: Json) -> Object:
 def parse_guarded_pod(body: Json) -> GuardedPod:
     pod, metadata = parse_pod(body), body["metadata"]
     return GuardedPod(
-        *(getattr(pod, field.name) for field in fields(Pod)),
+        **{field.name: getattr(pod, field.name) for field in fields(Pod)},
         uid=metadata["uid"],
         guarded=names.guarded_workload(pod.namespace, metadata),
         bypassed=names.RECEIPT not in (metadata.get("annotations") or ()),

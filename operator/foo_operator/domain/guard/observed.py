@@ -85,12 +85,20 @@ def observe(
     copies, snapshots = _snapshots(objects)
     # Old ReplicaSets hold on to names, so none may come back with other content.
     name_snapshot = partial(_name_snapshot, key, salt or (found and (found.uid, found.version)))
-    uses = [replace(u, live=True) if u.source in guard.live else u for u in target.uses] if target else []
+    uses = (
+        [replace(u, live=True) if u.source in guard.live else u for u in target.uses]
+        if target
+        else []
+    )
     stored = _stored(objects, snapshots)
     template = target.template if target else ""
     inputs = inputs_of(template, uses, sources, stored, snapshots.values(), name_snapshot)
 
-    own = {"progressDeadlineSeconds": target.deadline_seconds} if target and target.deadline_seconds else {}
+    own = (
+        {"progressDeadlineSeconds": target.deadline_seconds}
+        if target and target.deadline_seconds
+        else {}
+    )
     progress = target.progress if target else None
     workload = Workload(
         key=key,
@@ -112,7 +120,9 @@ def observe(
         runs_jobs=key.kind in KINDS and KINDS[key.kind].runs_jobs,
     )
     later = guard.stored.format if isinstance(guard.stored, LaterFormat) else 0
-    seen = ObservedGuard(objects, guard, target, workload, later, inputs.missing, sources, copies, settings, now)
+    seen = ObservedGuard(
+        objects, guard, target, workload, later, inputs.missing, sources, copies, settings, now
+    )
     return _with_health(_in_step_with_marks(seen, target), target) if target and not later else seen
 
 
@@ -135,7 +145,9 @@ def _with_health(seen: ObservedGuard, target: Target) -> ObservedGuard:
         health = Health(cannot_start=cause)
     elif workload.runs_jobs:
         ready = condition(unpack(seen.subject.status), "Ready")
-        behind = parse_time(ready["lastTransitionTime"]) if ready.get("status") == "False" else math.inf
+        behind = (
+            parse_time(ready["lastTransitionTime"]) if ready.get("status") == "False" else math.inf
+        )
         health = evidence.job_health(workload, target, objects.jobs, objects.pods, behind)
     else:
         health = evidence.pod_health(workload, target, objects.pods, seen.now)
@@ -144,7 +156,9 @@ def _with_health(seen: ObservedGuard, target: Target) -> ObservedGuard:
 
 def _marked_snapshots(workload: Workload, marks: Marks) -> dict[str, Snapshot]:
     """By slot. Empty if the marks are damaged or name a snapshot that the workload lacks."""
-    if marks.problem() or not marks.references() <= {s.reference for s in workload.snapshots.values()}:
+    if marks.problem() or not marks.references() <= {
+        s.reference for s in workload.snapshots.values()
+    }:
         return {}
     named = marks.snapshots()
     return {
@@ -170,7 +184,9 @@ def _despite_missing(
         use = present.use
         had = snapshots.get(snapshot_id(use.source.kind, marked.get(use.source, "")))
         had = snapshots.get(current.get(slot, "")) or had
-        if (use.source in sources or not use.required) and use.required_keys <= present.whole.keys():
+        if (
+            use.source in sources or not use.required
+        ) and use.required_keys <= present.whole.keys():
             result[slot] = present
         elif had and use.required_keys <= had.content.keys():
             result[slot] = replace(present, whole=had.content)

@@ -84,7 +84,9 @@ def _state(seen: ObservedGuard, step: Step) -> Plan:
     status = unpack(guard.status) | {"config": dump_state(state), "workloadUID": target.uid}
     creations = (snapshot_creation(seen, target, snapshot) for snapshot in step.create)
     commit = (*creations, PutStatus(guard.kind, guard.name, status, guard))
-    return Plan(step, commit, commits=True, alters=moves, confirm=step.confirm | _doubts(seen, wanted))
+    return Plan(
+        step, commit, commits=True, alters=moves, confirm=step.confirm | _doubts(seen, wanted)
+    )
 
 
 def _marks(seen: ObservedGuard, step: Step) -> Plan:
@@ -131,7 +133,7 @@ def _surroundings(seen: ObservedGuard, step: Step) -> Plan:
 
 
 def _evictions(seen: ObservedGuard, target: Target) -> list[Write]:
-    """Of pods that failed on content which has since been replaced, and would be awaited for ever."""
+    """Of pods that failed on content since replaced, which the controller would await for ever."""
     state = seen.workload.state
     if not (target.waits_for_failed_pods and target.progress.observed):
         return []
@@ -140,7 +142,8 @@ def _evictions(seen: ObservedGuard, target: Target) -> list[Write]:
     return [
         Evict("Pod", pod.name, pod.uid, pod.version)
         for pod in seen.objects.pods
-        if pod.stamp != target.progress.stamp and not (pod.ready or pod.terminating or pod.disrupted)
+        if pod.stamp != target.progress.stamp
+        and not (pod.ready or pod.terminating or pod.disrupted)
         # On the last good content, one that has not crashed may just be starting.
         if pod.crashed or not (on_good and on_good <= pod.references)
         if pod.created <= state.started + 1  # So its replacement is never evicted in turn.

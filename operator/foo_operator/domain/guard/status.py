@@ -36,7 +36,9 @@ def status_of(seen: ObservedGuard, plan: Plan, results: Results) -> tuple[Json, 
         return status, finding
     status["workloadUID"] = target.uid
     if not workload.runs_jobs:
-        counts = zip(("replicas", "updatedReplicas", "availableReplicas"), target.counts, strict=True)
+        counts = zip(
+            ("replicas", "updatedReplicas", "availableReplicas"), target.counts, strict=True
+        )
         status |= dict(counts) | {"selector": target.selector}
     if workload.state.latest:
         status["config"] = dump_state(workload.state)

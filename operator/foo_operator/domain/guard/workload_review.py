@@ -44,7 +44,9 @@ def brings_own_marks(new: Target, old: Target | None) -> bool:
     if old and marks == old.marks:
         return False
     # An edit that went past the webhook leaves the digest of the template before it.
-    stale = old and new.template == old.template and marks.template_digest == old.marks.template_digest
+    stale = (
+        old and new.template == old.template and marks.template_digest == old.marks.template_digest
+    )
     return marks.template_digest == new.template_digest or bool(stale)
 
 
@@ -69,8 +71,15 @@ def observe_edit(
     subject = before.subject
     if before.found:
         state = observe(before, settings, now).workload.state
-        subject = replace(subject, workload_uid=new.uid, stored=state if state.latest else subject.stored)
-    seen = observe(replace(before, subject=subject, found=replace(new, marks=Marks(), guard_label="true")), settings, now, salt)
+        subject = replace(
+            subject, workload_uid=new.uid, stored=state if state.latest else subject.stored
+        )
+    seen = observe(
+        replace(before, subject=subject, found=replace(new, marks=Marks(), guard_label="true")),
+        settings,
+        now,
+        salt,
+    )
     # The pods restart in any case, and those that run now say nothing about the new ones.
     return replace(seen, workload=replace(seen.workload, health=Health(), enrolling=False))
 

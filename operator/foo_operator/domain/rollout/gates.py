@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-from foo_operator.domain.config.content import Changes
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.reasons import Finding

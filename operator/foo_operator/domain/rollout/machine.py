@@ -58,7 +58,9 @@ def next_step(workload: Workload, context: Context) -> Step:
         withheld=withheld.changes,
         why_withheld=None if workload.controls.pin else withheld.finding,
         surplus=retention.surplus(workload, state, context.turn),
-        wake_at=min((alarm for alarm in alarms if alarm and context.now < alarm < math.inf), default=None),
+        wake_at=min(
+            (alarm for alarm in alarms if alarm and context.now < alarm < math.inf), default=None
+        ),
     )
 
 

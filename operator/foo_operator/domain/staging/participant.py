@@ -81,7 +81,9 @@ def participant_of(workload: Workload) -> Participant | None:
     return Participant(
         rank=_rank(workload),
         wishes={
-            present.use.source: Wish(keys, present.whole, slot in workload.rejected_here, not workload.enrolling)
+            present.use.source: Wish(
+                keys, present.whole, slot in workload.rejected_here, not workload.enrolling
+            )
             for slot, keys in workload.pending.items()
             # A return to the last good content needs nobody's leave.
             if slot in workload.unlike_last_good and (present := workload.sources[slot])

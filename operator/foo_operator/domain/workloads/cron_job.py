@@ -28,10 +28,12 @@ class _CronJobs(WorkloadKind):
 
     def progress(self, body: Json) -> Progress:
         suspended = body["spec"].get("suspend", False)
-        return Progress(self.stamp(body), observed=True, rolled_out=True, wanted=1, paused=suspended)
+        return Progress(
+            self.stamp(body), observed=True, rolled_out=True, wanted=1, paused=suspended
+        )
 
     def risk(self, body: Json) -> float:
-        """When it is next due, so that the soonest goes first. One that is not understood is last."""
+        """When it is next due, so the soonest goes first. A schedule that is unclear is last."""
         spec, status = body["spec"], body.get("status") or {}
         last = status.get("lastScheduleTime") or body["metadata"].get("creationTimestamp")
         schedule = _MACROS.get(spec["schedule"], spec["schedule"]).replace("?", "*")

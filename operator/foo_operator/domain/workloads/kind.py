@@ -80,7 +80,12 @@ def is_observed(body: Json) -> bool:
 
 
 def selector_text(selector: Json) -> str:
-    operators = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
+    operators = {
+        "In": "{} in ({})",
+        "NotIn": "{} notin ({})",
+        "Exists": "{}",
+        "DoesNotExist": "!{}",
+    }
     terms = [f"{key}={value}" for key, value in selector.get("matchLabels", {}).items()]
     terms += (
         operators[term["operator"]].format(term["key"], ",".join(term.get("values", ())))

@@ -23,8 +23,8 @@ class _StatefulSets(WorkloadKind):
 
     def waits_for_failed_pods(self, body: Json) -> bool:
         spec = body["spec"]
-        rolls = spec.get("updateStrategy", {}).get("type") != "OnDelete"
-        return rolls and spec.get("podManagementPolicy") != "Parallel"
+        on_delete = spec.get("updateStrategy", {}).get("type") == "OnDelete"
+        return bool(on_delete or spec.get("podManagementPolicy") != "Parallel")
 
 
 def _kept_back(spec: Json) -> int:
