@@ -59,6 +59,8 @@ def test_a_pod_that_started_without_the_operator_is_reported_and_proves_nothing(
     guarding.kill()
     a.replace_pod()
     assert sources_of(a.pods()[0]) == ["db"]
+    a.wait_for_values(PASSWORD="two")
+    ns.steer(hold="a")  # The operator starts the trial over, and those pods would prove it.
     a.configure(soak(1))
     guarding.start()
     eventually(lambda: is_bypassed(a))
@@ -67,7 +69,7 @@ def test_a_pod_that_started_without_the_operator_is_reported_and_proves_nothing(
     consistently(lambda: a.config()["lastGood"], equals=1, seconds=3)
     assert not is_bypassed(b)
 
-    a.replace_pod()
+    ns.steer(hold=None)
     eventually(lambda: not is_bypassed(a) and not guarding.metric(GAUGE))
     b.wait_for_values(PASSWORD="two")
 

@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from foo_operator.domain.config.references import Use, redirect
-from foo_operator.domain.encoding import digest, unpack
+from foo_operator.domain.encoding import Json, digest, unpack
 
 
 class Fingerprint(NamedTuple):
@@ -35,4 +35,20 @@ def fingerprint_of(template: str, uses: tuple[Use, ...], copied: tuple[Use, ...]
     redirect(pod_spec, {use.source: f"<{use.place}>" for use in copied})
     rendered = digest(parsed, places)
     redirect(pod_spec, {use.source: f"<{use.place}>" for use in uses})
+    _drop_reloaders_variables(pod_spec)
     return Fingerprint(exact_digest(template, copied), rendered, digest(pod_spec, places))
+
+
+def _drop_reloaders_variables(pod_spec: Json) -> None:
+    """Reloader restarts pods by setting one. As a real edit, that would skip the staging."""
+    containers = pod_spec.get("containers")
+    for container in containers if isinstance(containers, list) else ():
+        variables = container.get("env") if isinstance(container, dict) else None
+        if isinstance(variables, list):
+            container["env"] = [each for each in variables if not _is_reloaders(each)]
+            if not container["env"]:
+                del container["env"]
+
+
+def _is_reloaders(variable: object) -> bool:
+    return isinstance(variable, dict) and str(variable.get("name")).startswith("STAKATER_")

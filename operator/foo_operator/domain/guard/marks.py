@@ -79,6 +79,12 @@ class Marks(NamedTuple):
     def retry(self) -> int:
         return names.parse_revision(self._get(names.POD_STAMP).partition(".")[2].partition(".")[0])
 
+    @property
+    def are_intact(self) -> bool:
+        """As `make` made them, and not edited since."""
+        stamp = self._get(names.SNAPSHOTS)
+        return self._get(names.POD_STAMP).endswith(f".{digest(stamp)}") and not self.problem()
+
     def snapshots(self) -> dict[Source, str]:
         """Raises MalformedMarksError."""
         return _entries(names.SNAPSHOTS, self._get(names.SNAPSHOTS), _STAMP_ENTRY, "NAME")

@@ -156,7 +156,7 @@ def _with_health(seen: ObservedGuard, target: Target) -> ObservedGuard:
 
 def _marked_snapshots(workload: Workload, marks: Marks) -> dict[str, Snapshot]:
     """By slot. Empty if the marks are damaged or name a snapshot that the workload lacks."""
-    if marks.problem() or not marks.references() <= {
+    if not marks.are_intact or not marks.references() <= {
         s.reference for s in workload.snapshots.values()
     }:
         return {}

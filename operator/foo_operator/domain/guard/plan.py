@@ -121,10 +121,7 @@ def _surroundings(seen: ObservedGuard, step: Step) -> Plan:
         for copy in seen.copies.values()
         if not copy.owned_by(target)
     ]
-    # While the controller is at work, it may yet start a pod from an older template.
-    at_rest = seen.workload.health.observed and not (
-        target.progress.partial and target.counts.available < target.counts.replicas
-    )
+    at_rest = seen.workload.health.observed and not target.progress.may_start_old_pods
     prunable = [seen.copies[each.reference] for each in step.surplus] if at_rest else []
     deletions, wake_at = _deletions(prunable, seen.now)
     confirm = Confirm.PODS | _EVERYTHING if evictions or deletions else Confirm.NOTHING
@@ -155,7 +152,11 @@ def _clearing_up(seen: ObservedGuard, step: Step) -> Plan:
     guard, found = seen.subject, seen.objects.found
     # Its template may still carry marks, which only a Foo that adopts it will remove.
     awaits_adoption = found and not isinstance(found, Target) and not found.controller
-    rolling = isinstance(found, Target) and not found.progress.observed
+    rolling = isinstance(found, Target) and (
+        not found.progress.observed
+        or found.progress.may_start_old_pods
+        or found.counts.updated < found.counts.replicas
+    )
     if awaits_adoption or rolling:
         return Plan(step)
     unused = [copy for name, copy in seen.copies.items() if name not in seen.workload.in_use]

@@ -39,7 +39,7 @@ def parse_reviewed(kind: str, namespace: str, body: Json, old: Json | None) -> O
 def brings_own_marks(new: Target, old: Target | None) -> bool:
     """Marks other than the old ones, and made for this very template."""
     marks = new.marks
-    if not marks or marks.problem() or marks.label != label_value(new.key):
+    if not marks.are_intact or marks.label != label_value(new.key):
         return False
     if old and marks == old.marks:
         return False
@@ -92,9 +92,10 @@ def step_for_edit(seen: ObservedGuard, turn: Turn, *, is_first: bool, blocked: b
     """
     workload = seen.workload
     wanted: Collection[Source] = workload.by_source(workload.pending).keys() - turn.holds.keys()
-    if not (is_first or turn.proven.issuperset(wanted)):
-        turn = replace(turn, awaits=turn.awaits or "the leader")
-    blocked = blocked or workload.controls.suspend
+    # The leader may not yet have stored that the pods came up, and so what to go back to.
+    can_go_back = workload.state.last_good and not workload.state.template_is_new
+    may_go = can_go_back and (is_first or turn.proven.issuperset(wanted))
+    blocked = blocked or workload.controls.suspend or not (workload.has_real_edit or may_go)
     context = Context(replace(turn, gives_way=False), seen.settings, seen.now, blocked=blocked)
     return next_step(workload, context)
 

@@ -9,13 +9,14 @@ class _StatefulSets(WorkloadKind):
 
     def progress(self, body: Json) -> Progress:
         replicas = body["spec"]["replicas"]
-        kept_back = _kept_back(body["spec"])
+        kept_back, counts = _kept_back(body["spec"]), self.counts(body.get("status") or {})
         return Progress(
             stamp=self.stamp(body),
             observed=is_observed(body),
-            rolled_out=set(self.counts(body.get("status") or {})) == {replicas},
+            rolled_out=set(counts) == {replicas},
             wanted=max(replicas - kept_back, 0),
             partial=kept_back > 0,
+            may_start_old_pods=kept_back > 0 and counts.replicas < replicas,
         )
 
     def risk(self, body: Json) -> float:
