@@ -61,10 +61,6 @@ def next_step(workload: Workload, context: Context) -> Step:
 
 def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
     state, pin, now = _brought_up_to_date(workload, context), workload.controls.pin, context.now
-    if len(workload.sources) > retention.MOST_SOURCES:
-        return Step(
-            workload.state, messages.too_many(len(workload.sources), retention.MOST_SOURCES)
-        )
     if pin:
         return _hold_pin(workload, state, context)
 
@@ -77,6 +73,8 @@ def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
     if context.turn.gives_way:
         return Step(give_way(workload, _promote_unspent(workload, state), now))
 
+    if len(workload.sources) > retention.MOST_SOURCES:
+        return Step(state, messages.too_many(len(workload.sources), retention.MOST_SOURCES))
     if workload.missing:
         return Step(state, messages.config_missing(workload.missing))
     if context.blocked:
