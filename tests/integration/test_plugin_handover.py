@@ -204,3 +204,15 @@ def test_release_needs_no_operator_and_waits_for_every_pod_on_a_snapshot(ns, ope
         (deployment,) = yaml.safe_load(releasing.stdout)["items"]
         assert releasing.wait() == 0
     assert deployment["spec"] == ns.deployment("shop")["spec"] and not ns.find("foo", "shop")
+
+
+def test_release_names_a_renamed_source_as_the_foo_does_now(ns, operator):
+    ns.foo("shop", ns.secret("db-old", PASSWORD="one"))
+    ns.wait_for_good("shop")
+    ns.edit("shop", template=template(ns.secret("db-new", PASSWORD="one")))
+    ns.delete("secret", "db-old")
+    call(ns, status.follow, "shop", 60)
+
+    call(ns, release.release, "shop", False, 30)
+    [container] = ns.deployment("shop")["spec"]["template"]["spec"]["containers"]
+    assert container["envFrom"] == [{"secretRef": {"name": "db-new"}}]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from foo_operator.domain import names
 from foo_operator.domain.config.references import Source, Use, redirect, uses_of
 from foo_operator.domain.config.snapshots import parse_snapshot_name, stem_of
+from foo_operator.domain.foo.observed import ObservedFoo
 from foo_operator.domain.foo.spec import Foo
 from foo_operator.domain.rollout.messages import describe
 from foo_operator.kube.resources import Json
@@ -23,11 +24,16 @@ def snapshots_in(pod_spec: Json, foo_name: str, uses: Iterable[Use] = ()) -> dic
     }
 
 
-def unsnapshot_patch(foo: Foo, deployment: Json) -> Json | None:
+def unsnapshot_patch(seen: ObservedFoo, deployment: Json) -> Json | None:
     """None if the pod template names no snapshot: then it stays, and so do the pods."""
+    foo, workload = seen.subject, seen.workload
     pod_spec = copy.deepcopy(deployment["spec"]["template"]["spec"])
     if not (snapshots := snapshots_in(pod_spec, foo.name, foo.spec.uses)):
         return None
+    # A snapshot keeps its name when its source is renamed, and the old source may be gone.
+    for slot, present in workload.sources.items():
+        if snapshot := workload.snapshot(workload.state.current, slot):
+            snapshots[snapshot.reference] = present.use.source.name
     redirect(pod_spec, snapshots)
     # The pods keep the Foo's label, because selectors name it.
     annotations = dict.fromkeys((names.POD_STAMP, names.REVISION))
@@ -71,7 +77,7 @@ def obstacle(view: FooView) -> str | None:
     if seen.deployment is None:
         # A suspended Foo without its Deployment is what an interrupted release leaves.
         return None if seen.subject.controls.suspend else f"Deployment {name} is not its own"
-    if unsnapshot_patch(seen.subject, view.deployment_body):
+    if unsnapshot_patch(seen, view.deployment_body):
         if seen.workload.missing:
             return f"new pods could not start without {', '.join(seen.workload.missing)}"
         if seen.deployment.progress.paused:
@@ -82,7 +88,7 @@ def obstacle(view: FooView) -> str | None:
 def risks(view: FooView) -> list[str]:
     """Why replacing the pods could do harm."""
     seen, body = view.seen, view.deployment_body
-    if not (seen.deployment and body and unsnapshot_patch(seen.subject, body)):
+    if not (seen.deployment and body and unsnapshot_patch(seen, body)):
         return []
     found, workload, state = [], seen.workload, seen.workload.state
     if rejection := next(iter(workload.rejected_here.values()), None):

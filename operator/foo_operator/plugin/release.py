@@ -78,7 +78,7 @@ class _Release:
         if not await self._operator_stands_by(foo):
             return False
         if view.seen.deployment and view.deployment_body:
-            if patch := handback.unsnapshot_patch(foo, view.deployment_body):
+            if patch := handback.unsnapshot_patch(view.seen, view.deployment_body):
                 await self._session.patch(DEPLOYMENTS, foo.spec.deployment_name, patch)
                 self._tell("The Deployment names the sources again.")
                 return False
