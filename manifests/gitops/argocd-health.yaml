@@ -7,7 +7,7 @@
 # chart, copy the entries of `data` to `configs.cm`.
 #
 #   Healthy      Ready
-#   Degraded     Stalled, as after a rollback
+#   Degraded     Stalled for any reason, such as ConfigRolledBack, HeldBack or UnknownFormat
 #   Suspended    `suspend` or a pin keeps a change from being applied
 #   Progressing  anything else, and until the operator has seen the latest spec
 apiVersion: v1

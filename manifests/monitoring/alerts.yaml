@@ -59,7 +59,7 @@ spec:
         - alert: FooStalled
           expr: |
             max by (namespace, name, reason) (
-              foo_operator_foo_not_ready{reason=~"RolloutFailed|InvalidSpec|ErrResourceExists"}
+              foo_operator_foo_not_ready{reason=~"RolloutFailed|InvalidSpec|ErrResourceExists|UnknownFormat"}
             )
           for: 5m
           labels: {severity: warning}
@@ -84,5 +84,5 @@ spec:
           labels: {severity: info}
           annotations:
             summary: A config change is held back from Foo {{ $labels.namespace }}/{{ $labels.name }}.
-            description: The same change failed on another Foo, which this one's status names.
+            description: The same change failed or was stopped on another Foo, which this one's status names.
             runbook_url: docs/monitoring.md#foochangeheldback

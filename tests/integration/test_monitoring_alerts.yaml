@@ -65,12 +65,14 @@
     foo_operator_foo_not_ready{namespace="web", name="a", reason="RolloutFailed", instance="b"}: _ 1x10
     foo_operator_foo_not_ready{namespace="web", name="b", reason="InvalidSpec"}: 1x10
     foo_operator_foo_not_ready{namespace="web", name="c", reason="ErrResourceExists"}: 1x10
+    foo_operator_foo_not_ready{namespace="web", name="d", reason="UnknownFormat"}: 1x10
   firing:
     4m: []
     5m:
       - '{namespace="web", name="a", reason="RolloutFailed"}'
       - '{namespace="web", name="b", reason="InvalidSpec"}'
       - '{namespace="web", name="c", reason="ErrResourceExists"}'
+      - '{namespace="web", name="d", reason="UnknownFormat"}'
 - alert: FooStalled
   when: Foos are busy, or have an alert of their own
   series:
