@@ -11,6 +11,7 @@ from foo_operator.controller.cache import Cache
 from foo_operator.controller.settings import SettingsSource
 from foo_operator.domain.delivery import Delivery, Plan, participant
 from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.reasons import Reason
 from foo_operator.domain.rollout.gates import Turn
 from foo_operator.domain.staging.board import Board
 
@@ -78,6 +79,7 @@ class Peers:
             if key in self._claimed:
                 continue
             me, observation = None, self._cache.observe(key)
-            if observation and observation.sources:
+            # One that names no source still runs on snapshots until that edit has landed.
+            if observation and (observation.sources or not observation.subject.says(Reason.SYNCED)):
                 me = participant(observation.delivery(self._settings.current, self._clock()))
             self._board.put(key, me)

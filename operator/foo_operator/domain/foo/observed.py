@@ -15,7 +15,7 @@ from foo_operator.domain.foo.spec import Foo
 from foo_operator.domain.objects import Object
 from foo_operator.domain.reasons import REFUSALS
 from foo_operator.domain.rollout.inputs import inputs_of
-from foo_operator.domain.rollout.state import State, pod_stamp
+from foo_operator.domain.rollout.state import FORMAT, State, pod_stamp
 from foo_operator.domain.rollout.stored import LaterFormat, newest
 from foo_operator.domain.rollout.workload import Workload
 from foo_operator.domain.settings import Settings
@@ -95,6 +95,8 @@ def observe(objects: FooObjects, settings: Settings, now: float) -> ObservedFoo:
         snapshots.values(),
         name_snapshot,
     )
+    if not present and readable and _still_runs(readable, running):
+        state = readable
 
     stamp: str | None = state.pod_stamp if state.current else pod_stamp(template.exact)
     if deployment and deployment.adopted_template == template.exact:
@@ -172,6 +174,11 @@ def _snapshots(objects: FooObjects) -> tuple[dict[Source, Config], dict[str, Sna
 
 def _name_snapshot(foo_name: str, source: Source, revision: int) -> str:
     return snapshot_name(foo_name, source.name, revision)
+
+
+def _still_runs(state: State, running: Deployment | None) -> bool:
+    """The edit that drops the last source may yet be refused, so the state counts until then."""
+    return bool(running and state.format == FORMAT and running.progress.stamp == state.pod_stamp)
 
 
 def _is_idle(foo: Foo, running: Deployment) -> bool:

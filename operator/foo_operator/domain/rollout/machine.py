@@ -37,11 +37,12 @@ RESCUE_INTERVAL_SECONDS = 300
 
 
 def next_step(workload: Workload, context: Context) -> Step:
-    if not workload.sources:
+    # While the edit that drops the last source is refused, what runs is still looked after.
+    if not workload.sources and not (context.blocked and workload.state.current):
         pin = workload.controls.pin
         obstacle = messages.pin_missing(workload.key, pin, []) if pin else None
         surplus = retention.surplus(workload, workload.state, context.turn)
-        return Step(workload.state, obstacle, surplus=surplus, wake_at=workload.health.changes_at)
+        return Step(State(), obstacle, surplus=surplus, wake_at=workload.health.changes_at)
     withheld = withheld_from(workload, context.turn)
     step = _decide(workload, withheld, context)
     state = retention.trim(workload, step.state, context.short_of)
