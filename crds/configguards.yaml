@@ -93,10 +93,10 @@ spec:
                       format: int32
                       minimum: 0
                       maximum: 100
-                      description: Revisions kept besides those in use. By default 3.
+                      description: Revisions kept besides those in use. By default 3. Fewer are kept if the state is large or a quota is full.
                 suspend:
                   type: boolean
-                  description: When true, the operator starts no rollout and takes none back, and only reports.
+                  description: When true, the operator starts no rollout and takes none back, and only reports. A change that is on trial here is held back from other workloads.
             status:
               type: object
               description: What the operator last saw and did.
@@ -135,8 +135,8 @@ spec:
                   description: Revisions of the content of the sources.
                   properties:
                     current: {type: integer, description: The revision that new pods get.}
-                    lastGood: {type: integer, description: The revision that last proved healthy.}
-                    rejected: {type: integer, description: The revision that last failed.}
+                    lastGood: {type: integer, description: The revision that a rollback returns to. It equals current once the soak has passed.}
+                    rejected: {type: integer, description: The revision that last failed. Content from earlier failures can still be rejected too.}
                     history:
                       type: array
                       description: The kept revisions, the one tried last at the end.
@@ -148,10 +148,10 @@ spec:
                           outcome: {type: string, description: 'Progressing, Good, RolledBack, Halted or Superseded.'}
                           changedKeys:
                             type: array
-                            description: The keys that differed from the last good revision, as Kind/name/key.
+                            description: The keys that differed from the last good revision, as Kind/name/key. A * stands for those that are not listed.
                             items: {type: string}
                           failure: {type: string, description: The pod that failed and how.}
-                          blamed: {type: boolean, description: 'It failed under the last good template, so it holds back other workloads.'}
+                          blamed: {type: boolean, description: 'It failed under the last good template, cosmetic edits aside, so the content that it changed was rejected.'}
                           rescue: {type: boolean, description: It was tried because the older content had stopped working.}
                           retries: {type: integer, description: How often it was tried again after failing.}
                     state:

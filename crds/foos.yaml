@@ -195,20 +195,20 @@ spec:
                     ordering:
                       type: string
                       enum: [Staged, Independent]
-                      description: Staged (the default) takes turns with the Foos that share a source. Independent neither waits for them nor holds them.
+                      description: Staged (the default) takes turns with the workloads that share a source. Independent neither waits for them nor holds them.
                     wave:
                       type: integer
                       format: int32
-                      description: Among Foos that share a source, lower waves go first. By default 0.
+                      description: Among workloads that share a source, lower waves go first. By default 0.
                     revisionHistoryLimit:
                       type: integer
                       format: int32
                       minimum: 0
                       maximum: 100  # The history has to fit in an annotation.
-                      description: Revisions kept besides those in use. By default 3.
+                      description: Revisions kept besides those in use. By default 3. Fewer are kept if the state is large or a quota is full.
                 suspend:
                   type: boolean
-                  description: When true, the operator writes nothing for this Foo but its status.
+                  description: When true, the operator writes nothing for this Foo but its status. A change that is on trial here is held back from other workloads.
             status:
               type: object
               description: What the operator last saw and did.
@@ -243,8 +243,8 @@ spec:
                   description: Revisions of the content of the sources. Present for a Foo with snapshotted sources.
                   properties:
                     current: {type: integer, description: The revision that the Deployment names.}
-                    lastGood: {type: integer, description: The revision that last proved healthy.}
-                    rejected: {type: integer, description: The revision that last failed.}
+                    lastGood: {type: integer, description: The revision that a rollback returns to. It equals current once the soak has passed.}
+                    rejected: {type: integer, description: The revision that last failed. Content from earlier failures can still be rejected too.}
                     history:
                       type: array
                       description: The kept revisions, the one tried last at the end.
@@ -256,10 +256,10 @@ spec:
                           outcome: {type: string, description: 'Progressing, Good, RolledBack, Halted or Superseded.'}
                           changedKeys:
                             type: array
-                            description: The keys that differed from the last good revision, as Kind/name/key.
+                            description: The keys that differed from the last good revision, as Kind/name/key. A * stands for those that are not listed.
                             items: {type: string}
                           failure: {type: string, description: The pod that failed and how.}
-                          blamed: {type: boolean, description: 'It failed under the last good template, so it holds back other Foos.'}
+                          blamed: {type: boolean, description: 'It failed under the last good template, cosmetic edits aside, so the content that it changed was rejected.'}
                           rescue: {type: boolean, description: It was tried because the older content had stopped working.}
                           retries: {type: integer, description: How often it was tried again after failing.}
                     state:
