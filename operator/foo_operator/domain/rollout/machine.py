@@ -40,11 +40,12 @@ FRESH_PODS_AFTER_SECONDS = (5, 20, 80, 320, 1280)
 
 
 def next_step(workload: Workload, context: Context) -> Step:
-    if not workload.sources:
+    # While the edit that drops the last source is refused, what runs is still looked after.
+    if not workload.sources and not (context.blocked and workload.state.current):
         pin = workload.controls.pin
         obstacle = messages.pin_missing(workload.key, pin, []) if pin else None
         surplus = retention.surplus(workload, workload.state, context.turn)
-        return Step(workload.state, obstacle, surplus=surplus, wake_at=workload.health.changes_at)
+        return Step(State(), obstacle, surplus=surplus, wake_at=workload.health.changes_at)
     withheld = withheld_from(workload, context.turn)
     step = _decide(workload, withheld, context)
     state = retention.trim(workload, step.state, context.short_of)
@@ -66,10 +67,6 @@ def next_step(workload: Workload, context: Context) -> Step:
 
 def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
     state, pin, now = _brought_up_to_date(workload, context), workload.controls.pin, context.now
-    if len(workload.sources) > retention.MOST_SOURCES:
-        return Step(
-            workload.state, messages.too_many(len(workload.sources), retention.MOST_SOURCES)
-        )
     if pin:
         return _hold_pin(workload, state, context)
 
@@ -88,6 +85,8 @@ def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
     if now >= _fresh_pods_at(workload) and not (context.blocked or workload.controls.suspend):
         return Step(start_over(_promote_unspent(workload, state), now), confirm=Confirm.PODS)
 
+    if len(workload.sources) > retention.MOST_SOURCES:
+        return Step(state, messages.too_many(len(workload.sources), retention.MOST_SOURCES))
     if workload.missing:
         return Step(state, messages.config_missing(workload.missing))
     if context.blocked:
