@@ -159,3 +159,13 @@ def test_a_change_arrives_though_the_operator_is_killed_after_every_write():
         world.run(1)
         world.cluster.now += 1
     assert holding(world, "x2") == "ab"
+
+
+def test_another_source_still_waits_when_newer_content_replaces_the_trial():
+    world = sharing({"a": "db api"})
+    world.secret("db", x="x2")
+    world.wait(10)
+    world.secret("api", x="api2")
+    world.secret("db", x="crash")
+    world.wait(200)
+    assert world.values("a") == {"x1", "y1", "api2"}

@@ -237,9 +237,8 @@ class Referee:
         assert not known.settings.paused, f"{name} starts while paused"
         own = {source for (source, _), _ in self._attempt(name)}
         if own and known.up_to_date and self._can_prove(name):
-            present = self._present(name)
-            replaced = any(_of(source, present) != _of(source, past.content) for source in own)
-            assert replaced, f"{name} does not wait for the verdict on {own}"
+            others = {source for (source, _), _ in gets} - own
+            assert not others, f"{name} takes {others} before the verdict on {own}"
         if not self._is_staged(name) or not known.up_to_date:
             return
         others = [

@@ -14,7 +14,7 @@ from foo_operator.domain.config.references import Source
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.reasons import Finding
 from foo_operator.domain.rollout import messages
-from foo_operator.domain.rollout.state import Phase, State
+from foo_operator.domain.rollout.state import State
 from foo_operator.domain.rollout.workload import KeysBySlot, Workload
 from foo_operator.domain.settings import Settings
 
@@ -82,8 +82,7 @@ def not_paused(workload: Workload, wanted: KeysBySlot, context: Context) -> Wait
 
 def no_other_trial(workload: Workload, wanted: KeysBySlot, _: Context) -> Wait | None:
     """Newer content of the same source replaces a trial. Any other would muddle its verdict."""
-    under_way = workload.state.phase is Phase.TRYING and workload.trial_is_running
-    if not (under_way and workload.on_trial and wanted.keys().isdisjoint(workload.on_trial)):
+    if not (workload.awaits_verdict and wanted.keys().isdisjoint(workload.on_trial)):
         return None
     awaited = f"the verdict on revision {workload.state.current}"
     return Wait(_waiting(workload, wanted, awaited), brief=True)

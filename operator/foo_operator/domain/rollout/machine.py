@@ -66,25 +66,38 @@ def next_step(workload: Workload, context: Context) -> Step:
 
 
 def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
-    state, pin, now = _brought_up_to_date(workload, context), workload.controls.pin, context.now
-    if pin:
-        return _hold_pin(workload, state, context)
+    """`workload.state` is the state as found, and `state` the one being made from it."""
+    state = _brought_up_to_date(workload, context)
+    if workload.controls.pin:
+        return _hold_pin(workload, _spend_promote(workload, state), context)
+    return _judge(workload, state, context) or _move_on(workload, state, withheld, context)
 
-    verdict = verdict_on(workload, context)
+
+def _judge(workload: Workload, state: State, context: Context) -> Step | None:
+    """Ends the trial under way, if it is due. Nothing that waits or is refused can delay that."""
+    now, verdict = context.now, verdict_on(workload, context)
     if verdict.failure:
+        state = _spend_promote(workload, state)  # It was meant for the trial that has failed.
         if state.enrolling:
             failed = enrolment.leave_as_found(state, verdict.failure, now)
         else:
             failed = fail(workload, state, verdict.failure, suspects(workload, context), now)
         return Step(failed, confirm=Confirm.PODS | Confirm.SUBJECT)
-    if verdict.passed and not workload.controls.suspend:
-        return Step(succeed(workload, _promote_unspent(workload, state), now))
+    if workload.controls.suspend:
+        return None
+    if verdict.passed:
+        return Step(succeed(workload, state, now))
     if context.turn.gives_way:
-        return Step(give_way(workload, _promote_unspent(workload, state), now))
+        return Step(give_way(workload, state, now))
+    if now >= _fresh_pods_at(workload) and not context.blocked:
+        return Step(start_over(state, now), confirm=Confirm.PODS)
+    return None
 
-    if now >= _fresh_pods_at(workload) and not (context.blocked or workload.controls.suspend):
-        return Step(start_over(_promote_unspent(workload, state), now), confirm=Confirm.PODS)
 
+def _move_on(workload: Workload, state: State, withheld: Withheld, context: Context) -> Step:
+    """Starts what comes next. The cases stand in the order of how little may hold them up."""
+    now = context.now
+    state = state if context.blocked else _spend_promote(workload, state)
     if len(workload.sources) > retention.MOST_SOURCES:
         return Step(state, messages.too_many(len(workload.sources), retention.MOST_SOURCES))
     if workload.missing:
@@ -108,8 +121,6 @@ def _brought_up_to_date(workload: Workload, context: Context) -> State:
     state, controls = workload.state, workload.controls
     if not workload.is_edited:  # The sources may have new names all the same.
         state = replace(state, bindings=tuple(each.binding for each in workload.sources.values()))
-    if controls.promote and not context.blocked:
-        state = replace(state, promote=promote_token(controls.promote))
     if workload.health.rolled_out:
         state = replace(state, template_is_new=False)
     if controls.pin:
@@ -125,8 +136,9 @@ def _fresh_pods_at(workload: Workload) -> float:
     return state.started + FRESH_PODS_AFTER_SECONDS[state.retry]
 
 
-def _promote_unspent(workload: Workload, state: State) -> State:
-    return replace(state, promote=workload.state.promote)
+def _spend_promote(workload: Workload, state: State) -> State:
+    """A promote applies once, whether or not it finds something to do."""
+    return replace(state, promote=promote_token(workload.controls.promote) or state.promote)
 
 
 def _hold_pin(workload: Workload, state: State, context: Context) -> Step:
@@ -183,6 +195,8 @@ def _change_content(workload: Workload, state: State, withheld: Withheld, contex
         return _stay(workload, state, wait, context.now, rescue_at)
     if going_back:
         return Step(switch_and_take_edit(workload, state, state.last_good, context.now))
+    if workload.awaits_verdict and not out_of_turn:  # Other sources go on waiting for it.
+        wanted = {slot: keys for slot, keys in wanted.items() if slot in workload.on_trial}
     instead = {**_snapshots_of(workload, state.current, but=wanted), **withheld.instead}
     candidate = candidate_for(workload, instead)
     return _start(workload, state, candidate, context.now, out_of_turn=out_of_turn)

@@ -152,6 +152,10 @@ class Workload:
         return self.can_run_a_trial and not self.runs_jobs
 
     @property
+    def awaits_verdict(self) -> bool:
+        return self.state.phase is Phase.TRYING and self.trial_is_running and bool(self.on_trial)
+
+    @property
     def handled_promote(self) -> str | None:
         state, promote = self.state, self.controls.promote
         return (
