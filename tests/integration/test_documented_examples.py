@@ -25,9 +25,9 @@ def test_every_example_applies_and_becomes_ready(make_namespace, make_operator):
     for name, text in examples.items():
         namespaces[name].kubectl("apply", "--validate=strict", "-f", "-", stdin=text)
     for name, text in examples.items():
-        foos = [body for body in yaml.safe_load_all(text) if body["kind"] == "Foo"]
-        assert foos, f"{name} has no Foo"
-        for foo in foos:
+        bodies = list(yaml.safe_load_all(text))
+        assert {"Foo", "ConfigGuard"} & {body["kind"] for body in bodies}, f"{name} shows nothing"
+        for foo in (body for body in bodies if body["kind"] == "Foo"):
             namespaces[name].wait_for(foo["metadata"]["name"])
 
 

@@ -169,3 +169,29 @@ def test_another_source_still_waits_when_newer_content_replaces_the_trial():
     world.secret("db", x="crash")
     world.wait(200)
     assert world.values("a") == {"x1", "y1", "api2"}
+
+
+def test_a_hold_on_a_renamed_source_lasts_although_the_failed_revision_has_left_the_history():
+    world = sharing({"a": "db api", "b": "db"})
+    world.edit("a", rollout={"revisionHistoryLimit": 0})
+    world.secret("db-bad", x="crash", y="y1")
+    for name in "ab":
+        world.rename_source(name, "db", "db-bad")
+    world.wait(10)
+    world.secret("api", x="crash")
+    world.wait(10)
+    world.secret("db-fixed", x="x2", y="y1")
+    world.rename_source("a", "db", "db-fixed")
+    world.wait(200)
+    assert world.reason("b") == "HeldBack"
+
+
+def test_a_hold_that_ends_gives_the_tool_a_moment_to_get_to_the_held_foo():
+    world = sharing({"a": "db/x", "b": "db/x"})
+    for secret, x in (("db-1", "crash"), ("db-2", "crash"), ("db-3", "x2")):
+        world.secret(secret, x=x)
+        for name in "ab":
+            world.rename_source(name, "db", secret)
+            world.wait(SETTLE - 1)
+        world.wait(200)
+    assert [entry["outcome"] for entry in world.status("b")["config"]["history"]] == ["Good"] * 2

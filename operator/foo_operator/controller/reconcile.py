@@ -99,11 +99,14 @@ class Reconciler:
             self._debouncer.forget(key)
             return None
         delivery = observation.delivery(settings, now)
+        turn = self.peers.turn(delivery)
         context = Context(
-            turn=self.peers.turn(delivery),
+            turn=turn,
             settings=settings,
             now=now,
-            quiet_at=self._debouncer.quiet_at(delivery.workload, now, settings.settle_seconds),
+            quiet_at=self._debouncer.quiet_at(
+                delivery.workload, turn, now, settings.settle_seconds
+            ),
             short_of=self.peers.short_of(key.namespace) | attempt.short_of,
         )
         return Decision(observation, delivery, context, decide(delivery, context, attempt.results))

@@ -165,6 +165,8 @@ class Referee:
             if known.up_to_date and not self.cluster.news:
                 assert ready and now - min(ready) >= soak, f"no pod of {name} stayed up"
             self.proven |= past.content.items()
+        elif past.lost_snapshot:  # The same content in a new snapshot has had a soak too.
+            self.proven |= past.content.items()
         past.good = past.content
         self.rejected = [
             each

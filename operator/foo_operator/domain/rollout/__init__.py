@@ -4,12 +4,15 @@ It is given a `workload`: what the sources hold, what the pods show, the policy 
 `state`. `machine.next_step` returns the next state, which says what snapshot each source should
 have, and if that is not the present content, why not. Start reading there.
 
-    gates        may a change start now?
     verdicts     is the trial good, bad or undecided?
+    changes      does a pending change start, wait or go back?
+    gates        may it start now?
     withholding  which sources keep their last good content, because the present was rejected?
+    pinning      what a pin does instead
     enrolment    the first revision of pods that already run
     revisions    which revision, and which snapshots, hold a given content?
     transitions  the ways in which the state can change
     retention    what is kept
+    inputs       how a delivery makes the workload, with `slots` for renamed sources
     stored       the state as JSON, and `migration` from earlier formats
 """

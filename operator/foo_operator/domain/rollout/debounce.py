@@ -1,5 +1,8 @@
 """Waits for a burst of edits to the sources to end, so that they make one revision.
 
+The end of a hold counts as an edit too. A tool that changes or deletes workloads one by one
+may lift a hold by the first, a moment before it gets to the second.
+
 This lives in memory only. After a restart, a change merely waits `settleSeconds` once more.
 """
 
@@ -8,6 +11,7 @@ from typing import NamedTuple
 from foo_operator.domain.config.content import Content
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.rollout.gates import Turn
 from foo_operator.domain.rollout.workload import Workload
 
 LONGEST_BURST = 10
@@ -15,7 +19,8 @@ LONGEST_BURST = 10
 
 
 class _Burst(NamedTuple):
-    content: dict[Source, Content]
+    content: dict[Source, Content | None]
+    """None for a source that holds the workload back."""
     first: float
     last: float
 
@@ -24,11 +29,14 @@ class Debouncer:
     def __init__(self) -> None:
         self._bursts: dict[WorkloadKey, _Burst] = {}
 
-    def quiet_at(self, workload: Workload, now: float, settle_seconds: float) -> float:
+    def quiet_at(self, workload: Workload, turn: Turn, now: float, settle_seconds: float) -> float:
         if not (workload.pending and (workload.state.current or workload.enrolling)):
             self.forget(workload.key)
             return now
-        content = {present.use.source: present.visible for present in workload.sources.values()}
+        content = {
+            present.use.source: None if present.use.source in turn.holds else present.visible
+            for present in workload.sources.values()
+        }
         burst = self._bursts.get(workload.key)
         if burst is None or burst.content != content:
             first = burst.first if burst and now < burst.last + settle_seconds else now

@@ -13,29 +13,26 @@ happening.
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 
-from foo_operator.domain.config.snapshots import Snapshot
-from foo_operator.domain.rollout import enrolment, gates, messages, retention
-from foo_operator.domain.rollout.gates import Context, Wait, first_shut
-from foo_operator.domain.rollout.revisions import Candidate, candidate_for, recorded_snapshots
+from foo_operator.domain.rollout import enrolment, messages, retention
+from foo_operator.domain.rollout.changes import change_content, snapshots_of, start
+from foo_operator.domain.rollout.gates import Context
+from foo_operator.domain.rollout.pinning import hold_pin
+from foo_operator.domain.rollout.revisions import candidate_for
 from foo_operator.domain.rollout.state import Phase, State, promote_token
 from foo_operator.domain.rollout.step import Confirm, Step
 from foo_operator.domain.rollout.transitions import (
-    begin_trial,
     fail,
     give_way,
     start_over,
     succeed,
-    switch,
     switch_and_take_edit,
 )
 from foo_operator.domain.rollout.verdicts import soak_start, suspects, verdict_on
 from foo_operator.domain.rollout.withholding import Withheld, withheld_from
-from foo_operator.domain.rollout.workload import KeysBySlot, Workload
+from foo_operator.domain.rollout.workload import Workload
 
-RESCUE_INTERVAL_SECONDS = 300
 FRESH_PODS_AFTER_SECONDS = (5, 20, 80, 320, 1280)
 
 
@@ -69,7 +66,7 @@ def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
     """`workload.state` is the state as found, and `state` the one being made from it."""
     state = _brought_up_to_date(workload, context)
     if workload.controls.pin:
-        return _hold_pin(workload, _spend_promote(workload, state), context)
+        return hold_pin(workload, _spend_promote(workload, state), context)
     return _judge(workload, state, context) or _move_on(workload, state, withheld, context)
 
 
@@ -109,11 +106,11 @@ def _move_on(workload: Workload, state: State, withheld: Withheld, context: Cont
     if state.promote != workload.state.promote:
         return _promote(workload, state, now)
     if workload.has_real_edit:
-        step = _start(workload, state, candidate_for(workload, withheld.instead), now)
+        step = start(workload, state, candidate_for(workload, withheld.instead), now)
         return replace(step, confirm=step.confirm | Confirm.SOURCES)
     if not workload.fits(state.current):
         return _replace_lost_snapshots(workload, state, now)
-    return _change_content(workload, state, withheld, context)
+    return change_content(workload, state, withheld, context)
 
 
 def _brought_up_to_date(workload: Workload, context: Context) -> State:
@@ -141,30 +138,10 @@ def _spend_promote(workload: Workload, state: State) -> State:
     return replace(state, promote=promote_token(workload.controls.promote) or state.promote)
 
 
-def _hold_pin(workload: Workload, state: State, context: Context) -> Step:
-    """No verdict is given under a pin: whoever set it has overruled them."""
-    key, pin, now = workload.key, workload.controls.pinned_revision, context.now
-    if workload.trial_is_stopped:
-        state = replace(state, stopped=state.current)
-    edit_can_go = not (workload.missing or context.blocked) and workload.fits(pin)
-    if edit_can_go and (workload.is_edited or pin != state.current):
-        state = switch_and_take_edit(workload, state, pin, now)
-    elif state.current and pin != state.current and workload.can_switch_to(pin):
-        state = switch(state, pin, now)
-
-    if workload.missing and pin == state.current:
-        return Step(state, messages.config_missing(workload.missing))
-    if not workload.fits(pin):
-        usable = sorted(each.number for each in state.history if workload.fits(each.number))
-        return Step(state, messages.pin_missing(key, workload.controls.pin or "", usable))
-    changed = workload.by_source(workload.changed_since(pin))
-    return Step(state, messages.pinned(key, pin, changed) if changed else None)
-
-
 def _promote(workload: Workload, state: State, now: float) -> Step:
     """Takes the present content of every source, past every gate and every rejection."""
     untried = workload.pending or workload.is_edited or state.phase is Phase.HALTED
-    step = _start(workload, state, candidate_for(workload, {}), now) if untried else Step(state)
+    step = start(workload, state, candidate_for(workload, {}), now) if untried else Step(state)
     return replace(step, confirm=step.confirm | Confirm.SOURCES)
 
 
@@ -173,97 +150,6 @@ def _replace_lost_snapshots(workload: Workload, state: State, now: float) -> Ste
     if workload.fits(state.last_good):
         step = Step(switch_and_take_edit(workload, state, state.last_good, now))
     else:
-        left = _snapshots_of(workload, state.current, but={})
-        step = _start(workload, state, candidate_for(workload, left), now)
+        left = snapshots_of(workload, state.current, but={})
+        step = start(workload, state, candidate_for(workload, left), now)
     return replace(step, confirm=Confirm.SNAPSHOTS | Confirm.SUBJECT)
-
-
-def _change_content(workload: Workload, state: State, withheld: Withheld, context: Context) -> Step:
-    rescue, rescue_at = _rescue(workload, state, withheld, context)
-    if rescue:
-        return rescue
-    wanted = {slot: keys for slot, keys in workload.pending.items() if slot not in withheld.instead}
-    if not wanted:
-        return _stay(workload, state, None, context.now, rescue_at)
-
-    going_back = _is_going_back(workload, state)
-    out_of_turn = state.template_is_new
-    applying = (
-        gates.GOING_BACK if going_back else gates.OUT_OF_TURN if out_of_turn else gates.IN_TURN
-    )
-    if wait := first_shut(applying, workload, wanted, context):
-        return _stay(workload, state, wait, context.now, rescue_at)
-    if going_back:
-        return Step(switch_and_take_edit(workload, state, state.last_good, context.now))
-    if workload.awaits_verdict and not out_of_turn:  # Other sources go on waiting for it.
-        wanted = {slot: keys for slot, keys in wanted.items() if slot in workload.on_trial}
-    instead = {**_snapshots_of(workload, state.current, but=wanted), **withheld.instead}
-    candidate = candidate_for(workload, instead)
-    return _start(workload, state, candidate, context.now, out_of_turn=out_of_turn)
-
-
-def _is_going_back(workload: Workload, state: State) -> bool:
-    """Every source on trial holds its last good content again."""
-    reverted = bool(workload.on_trial) and workload.unlike_last_good.keys().isdisjoint(
-        workload.on_trial
-    )
-    return reverted and not state.template_is_new and workload.fits(state.last_good)
-
-
-def _rescue(
-    workload: Workload, state: State, withheld: Withheld, context: Context
-) -> tuple[Step | None, float | None]:
-    """Tries the present content when the old has stopped working, as a revoked password does.
-
-    Returns the step, or else when to think of it again.
-    """
-    wanted = {slot: keys for slot, keys in workload.pending.items() if slot not in withheld.stopped}
-    stranded = state.phase is Phase.SETTLED and workload.health.stopped_working
-    if not (stranded and wanted) or context.settings.paused:
-        return None, None
-    candidate = candidate_for(workload, _snapshots_of(workload, state.current, but=wanted))
-    last_try = candidate.revision
-    due = last_try.time + RESCUE_INTERVAL_SECONDS if last_try.rescue and last_try.failure else 0
-    if context.now < due:
-        return None, due
-    if wait := first_shut(gates.OUT_OF_TURN, workload, wanted, context):
-        return _stay(workload, state, wait, context.now), None
-    step = _start(workload, state, candidate, context.now, rescue=True)
-    return replace(step, confirm=step.confirm | Confirm.PODS), None
-
-
-def _stay(
-    workload: Workload,
-    state: State,
-    wait: Wait | None,
-    now: float,
-    wake_at: float | None = None,
-) -> Step:
-    """The content stays. A cosmetic edit goes out on it, unless that content is about to change."""
-    obstacle = wait.finding if wait else None
-    wake_at = min(filter(None, (wake_at, wait.until if wait else None)), default=None)
-    if not workload.is_edited or (wait and wait.brief and workload.edit_can_wait):
-        return Step(state, obstacle, wake_at=wake_at)
-    edited = switch_and_take_edit(workload, state, state.current, now)
-    return Step(edited, obstacle, confirm=Confirm.SOURCES, wake_at=wake_at)
-
-
-def _start(
-    workload: Workload,
-    state: State,
-    candidate: Candidate,
-    now: float,
-    *,
-    out_of_turn: bool = True,
-    rescue: bool = False,
-) -> Step:
-    begun = begin_trial(workload, state, candidate, now, out_of_turn=out_of_turn, rescue=rescue)
-    # A snapshot that the cache lacks may show this very content as rejected.
-    complete = recorded_snapshots(state) <= workload.snapshots.keys()
-    confirm = Confirm.NOTHING if complete else Confirm.SNAPSHOTS
-    return Step(begun, create=candidate.lacking_in(workload), confirm=confirm)
-
-
-def _snapshots_of(workload: Workload, revision: int, but: KeysBySlot) -> Mapping[str, Snapshot]:
-    found = {slot: workload.usable_snapshot(revision, slot) for slot in workload.sources}
-    return {slot: snapshot for slot, snapshot in found.items() if snapshot and slot not in but}

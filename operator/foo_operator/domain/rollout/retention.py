@@ -12,7 +12,7 @@ from foo_operator.domain.config.snapshots import Snapshot
 from foo_operator.domain.encoding import pack
 from foo_operator.domain.rollout.gates import Turn
 from foo_operator.domain.rollout.revisions import unrecorded_snapshots
-from foo_operator.domain.rollout.state import Revision, State
+from foo_operator.domain.rollout.state import Rejection, Revision, State
 from foo_operator.domain.rollout.stored import dump_state
 from foo_operator.domain.rollout.workload import Workload
 
@@ -69,9 +69,18 @@ def _forget(workload: Workload, state: State, revisions: list[Revision]) -> Stat
     gone = {revision.number for revision in revisions}
     history = tuple(each for each in state.history if each.number not in gone)
     kept = {revision.number for revision in history}
-    # While a source is missing, nothing is known of what it will hold. Its last rejection stays.
-    last = {each.slot: each for each in state.rejections if each.slot in workload.sources}
-    standing = {*workload.rejected_here.values(), *(last.values() if workload.missing else ())}
+    standing = _standing_rejections(workload, state)
     rejections = tuple(r for r in state.rejections if r.revision in kept or r in standing)
     unchanged = not gone and len(rejections) == len(state.rejections)
     return state if unchanged else replace(state, history=history, rejections=rejections)
+
+
+def _standing_rejections(workload: Workload, state: State) -> set[Rejection]:
+    """At most one for each source."""
+    standing = {}
+    for each in state.rejections:
+        present, snapshot = workload.sources.get(each.slot), workload.snapshots.get(each.snapshot)
+        # A missing source may come back as it was. A renamed one lives on for those that lag.
+        if present and snapshot and (workload.missing or snapshot.source != present.use.source):
+            standing[each.slot] = each
+    return {*(standing | dict(workload.rejected_here)).values()}

@@ -1,0 +1,115 @@
+"""What becomes of a change to the sources, when no person or edit has overruled the usual course.
+
+What is withheld is set aside. The rest starts a trial once it has passed the gates, and until then
+the pods keep their content. Two kinds of change pass fewer gates: a return to the last good
+content, and a *rescue*, which tries the present content because the old has stopped working.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from foo_operator.domain.config.snapshots import Snapshot
+from foo_operator.domain.rollout import gates
+from foo_operator.domain.rollout.gates import Context, Wait, first_shut
+from foo_operator.domain.rollout.revisions import Candidate, candidate_for, recorded_snapshots
+from foo_operator.domain.rollout.state import Phase, State
+from foo_operator.domain.rollout.step import Confirm, Step
+from foo_operator.domain.rollout.transitions import (
+    begin_trial,
+    switch_and_take_edit,
+)
+from foo_operator.domain.rollout.withholding import Withheld
+from foo_operator.domain.rollout.workload import KeysBySlot, Workload
+
+RESCUE_INTERVAL_SECONDS = 300
+
+
+def change_content(workload: Workload, state: State, withheld: Withheld, context: Context) -> Step:
+    rescue, rescue_at = _rescue(workload, state, withheld, context)
+    if rescue:
+        return rescue
+    wanted = {slot: keys for slot, keys in workload.pending.items() if slot not in withheld.instead}
+    if not wanted:
+        return _stay(workload, state, None, context.now, rescue_at)
+
+    going_back = _is_going_back(workload, state)
+    out_of_turn = state.template_is_new
+    applying = (
+        gates.GOING_BACK if going_back else gates.OUT_OF_TURN if out_of_turn else gates.IN_TURN
+    )
+    if wait := first_shut(applying, workload, wanted, context):
+        return _stay(workload, state, wait, context.now, rescue_at)
+    if going_back:
+        return Step(switch_and_take_edit(workload, state, state.last_good, context.now))
+    if workload.awaits_verdict and not out_of_turn:  # Other sources go on waiting for it.
+        wanted = {slot: keys for slot, keys in wanted.items() if slot in workload.on_trial}
+    instead = {**snapshots_of(workload, state.current, but=wanted), **withheld.instead}
+    candidate = candidate_for(workload, instead)
+    return start(workload, state, candidate, context.now, out_of_turn=out_of_turn)
+
+
+def _is_going_back(workload: Workload, state: State) -> bool:
+    """Every source on trial holds its last good content again."""
+    reverted = bool(workload.on_trial) and workload.unlike_last_good.keys().isdisjoint(
+        workload.on_trial
+    )
+    return reverted and not state.template_is_new and workload.fits(state.last_good)
+
+
+def _rescue(
+    workload: Workload, state: State, withheld: Withheld, context: Context
+) -> tuple[Step | None, float | None]:
+    """Tries the present content when the old has stopped working, as a revoked password does.
+
+    Returns the step, or else when to think of it again.
+    """
+    wanted = {slot: keys for slot, keys in workload.pending.items() if slot not in withheld.stopped}
+    stranded = state.phase is Phase.SETTLED and workload.health.stopped_working
+    if not (stranded and wanted) or context.settings.paused:
+        return None, None
+    candidate = candidate_for(workload, snapshots_of(workload, state.current, but=wanted))
+    last_try = candidate.revision
+    due = last_try.time + RESCUE_INTERVAL_SECONDS if last_try.rescue and last_try.failure else 0
+    if context.now < due:
+        return None, due
+    if wait := first_shut(gates.OUT_OF_TURN, workload, wanted, context):
+        return _stay(workload, state, wait, context.now), None
+    step = start(workload, state, candidate, context.now, rescue=True)
+    return replace(step, confirm=step.confirm | Confirm.PODS), None
+
+
+def _stay(
+    workload: Workload,
+    state: State,
+    wait: Wait | None,
+    now: float,
+    wake_at: float | None = None,
+) -> Step:
+    """The content stays. A cosmetic edit goes out on it, unless that content is about to change."""
+    obstacle = wait.finding if wait else None
+    wake_at = min(filter(None, (wake_at, wait.until if wait else None)), default=None)
+    if not workload.is_edited or (wait and wait.brief and workload.edit_can_wait):
+        return Step(state, obstacle, wake_at=wake_at)
+    edited = switch_and_take_edit(workload, state, state.current, now)
+    return Step(edited, obstacle, confirm=Confirm.SOURCES, wake_at=wake_at)
+
+
+def start(
+    workload: Workload,
+    state: State,
+    candidate: Candidate,
+    now: float,
+    *,
+    out_of_turn: bool = True,
+    rescue: bool = False,
+) -> Step:
+    begun = begin_trial(workload, state, candidate, now, out_of_turn=out_of_turn, rescue=rescue)
+    # A snapshot that the cache lacks may show this very content as rejected.
+    complete = recorded_snapshots(state) <= workload.snapshots.keys()
+    confirm = Confirm.NOTHING if complete else Confirm.SNAPSHOTS
+    return Step(begun, create=candidate.lacking_in(workload), confirm=confirm)
+
+
+def snapshots_of(workload: Workload, revision: int, but: KeysBySlot) -> Mapping[str, Snapshot]:
+    found = {slot: workload.usable_snapshot(revision, slot) for slot in workload.sources}
+    return {slot: snapshot for slot, snapshot in found.items() if snapshot and slot not in but}
