@@ -1,6 +1,7 @@
 """Whose turn it is, in cases that are slow or hard to set up on a control plane."""
 
 from tests.unit.model import World
+from tests.unit.model.world import template
 
 SETTLE, SOAK = 2, 60
 
@@ -195,3 +196,25 @@ def test_a_hold_that_ends_gives_the_tool_a_moment_to_get_to_the_held_foo():
             world.wait(SETTLE - 1)
         world.wait(200)
     assert [entry["outcome"] for entry in world.status("b")["config"]["history"]] == ["Good"] * 2
+
+
+def test_a_foo_that_stays_on_a_rejected_name_is_held_through_the_next_failure():
+    world = sharing({"a": "db", "b": "db"})
+    world.edit("a", rollout={"revisionHistoryLimit": 0})
+    for secret, moved in (("db-1", "ab"), ("db-2", "a")):
+        world.secret(secret, x=f"crash-{secret}", y="y1")
+        for name in moved:
+            world.rename_source(name, "db", secret)
+        world.wait(100)
+    assert world.reasons() == {"a": "ConfigRolledBack", "b": "HeldBack"}
+
+
+def test_a_refused_edit_that_needs_held_content_makes_its_snapshot_once():
+    world = sharing({"a": "db", "b": "db"})
+    world.secret("db", x="crash", z="new")
+    world.wait(100)
+    world.edit("b", template=template(["db/x", "db/z"], "refused"))
+    world.wait(100)
+    written = world.faults.writes
+    world.wait(1000)
+    assert (world.reason("b"), world.faults.writes) == ("InvalidSpec", written)

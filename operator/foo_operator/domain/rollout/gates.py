@@ -48,6 +48,8 @@ class Turn:
     """The sources whose content, as this one tries it or wishes for it, has soaked elsewhere."""
     gives_way: bool = False
     """Its trial cannot go on, and another workload could try instead."""
+    holding: frozenset[Source] = frozenset()
+    """The sources that it has rejected content of, and that others have a change to."""
 
 
 class Context(NamedTuple):

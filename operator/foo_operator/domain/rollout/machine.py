@@ -41,11 +41,11 @@ def next_step(workload: Workload, context: Context) -> Step:
     if not workload.sources and not (context.blocked and workload.state.current):
         pin = workload.controls.pin
         obstacle = messages.pin_missing(workload.key, pin, []) if pin else None
-        surplus = retention.surplus(workload, workload.state, context.turn)
+        surplus = retention.surplus(workload, workload.state)
         return Step(State(), obstacle, surplus=surplus, wake_at=workload.health.changes_at)
     withheld = withheld_from(workload, context.turn)
     step = _decide(workload, withheld, context)
-    state = retention.trim(workload, step.state, context.short_of)
+    state = retention.trim(workload, step.state, context)
     if state != workload.state:
         state = replace(state, sequence=state.sequence + 1)
     soak_ends = state.soaking_since + workload.policy.soak_seconds
@@ -55,7 +55,7 @@ def next_step(workload: Workload, context: Context) -> Step:
         state=state,
         withheld=withheld.changes,
         why_withheld=None if workload.controls.pin else withheld.finding,
-        surplus=retention.surplus(workload, state, context.turn),
+        surplus=retention.surplus(workload, state, withheld.instead),
         wake_at=min(
             (alarm for alarm in alarms if alarm and context.now < alarm < math.inf), default=None
         ),

@@ -50,7 +50,10 @@ class Board:
         holds = {source: hold for source, line in lines.items() if (hold := line.hold_on(me.rank))}
         free = [s for s, wish in me.wishes.items() if s not in holds and not wish.rejected_here]
         awaits = self._awaits(me, [lines[source] for source in free], limit)
-        return Turn(holds, awaits, self._proven(me), not me.running and self._blocks_another(me))
+        gives_way = not me.running and self._blocks_another(me)
+        objected = {each.source for each in me.objections}
+        holding = frozenset(s for s in objected if self._lines[key.namespace, s].wishes)
+        return Turn(holds, awaits, self._proven(me), gives_way, holding)
 
     def put(self, key: WorkloadKey, new: Participant | None) -> None:
         old = self._participants.get(key)
