@@ -37,7 +37,8 @@ class Unchanged:
         """`after` is what the cache holds now, and `version` the subject's with its new status."""
         workload, step = decision.delivery.workload, decision.plan.step
         may_give_way = workload.on_trial and not workload.trial_is_running
-        if step.obstacle or workload.pending or may_give_way or decision.plan.writes:
+        asks_peers = workload.pending or may_give_way or decision.context.turn.holding
+        if asks_peers or step.obstacle or decision.plan.writes:
             return
         before = decision.observation
         if (

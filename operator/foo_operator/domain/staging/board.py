@@ -156,6 +156,8 @@ class Board:
             line.enter(new)
         if known != (set(line.proofs), line.objections):
             self._woken.update(rank.key for rank in line.wishes)
+        if old and source in old.wishes and not line.wishes:  # They may forget what held it.
+            self._woken.update(rank.key for rank in line.objections)
         self._woken.update(rank.key for rank in line.trials if rank.key not in self._running)
         if not line:
             del self._lines[namespace, source]
