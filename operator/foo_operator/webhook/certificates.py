@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Set
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Self
+from typing import IO, Self
 
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
@@ -81,15 +81,8 @@ class KeyPair:
         return in_time and all(_name(host) in names.value for host in hosts)
 
     def load_into(self, context: ssl.SSLContext) -> None:
-        """New connections get this certificate, and open ones go on.
-
-        `ssl` reads keys only from files and the image's root is read-only, so the file is a memfd.
-        """
-        with (
-            os.fdopen(os.memfd_create("key"), "wb")
-            if hasattr(os, "memfd_create")
-            else tempfile.TemporaryFile()
-        ) as file:
+        """New connections get this certificate, and open ones go on."""
+        with _file_in_memory() as file:
             file.write(pem(self.certificate) + self.key)
             file.seek(0)
             # Without a password, OpenSSL would prompt for that of an encrypted key.
@@ -108,6 +101,14 @@ def parse_certificate(text: bytes) -> x509.Certificate | None:
 
 def pem(certificate: x509.Certificate) -> bytes:
     return certificate.public_bytes(Encoding.PEM)
+
+
+def _file_in_memory() -> IO[bytes]:
+    """`ssl` reads keys only from files, and the image's root is read-only."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("key"), "wb")
+    # Some builds of Python lack it, such as conda-forge's. A container can write to /dev/shm.
+    return tempfile.TemporaryFile(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None)
 
 
 def _name(host: str) -> x509.GeneralName:
