@@ -10,11 +10,7 @@ from hack.cluster.control_plane import CONTROLLERS
 from hack.e2e import images, node_config, sandbox
 
 _API_SERVICE_ADDRESS = "10.96.0.1"
-_NODE_CONTROLLERS = (
-    "endpointslice-controller",
-    "node-lifecycle-controller",
-    "disruption-controller",
-)
+_NODE_CONTROLLERS = ("endpointslice-controller", "node-lifecycle-controller")
 
 
 class RealCluster(ControlPlane):
