@@ -1,4 +1,7 @@
-"""Each test runs a story (stories.py) under a fault, and ends with `trial.check_end()`."""
+"""Each test runs a story (stories.py) under a fault, and ends with `trial.check_end()`.
+
+Those of guarded workloads take theirs from guard_stories.py.
+"""
 
 import os
 from contextlib import ExitStack
@@ -9,6 +12,7 @@ import pytest
 from hack.cluster.control_plane import AUDIT_DIRECTORY_VARIABLE
 from tests.faults.proxy import Proxy
 from tests.faults.trial import Trial, sampling
+from tests.support.election import Contest, leads
 
 
 @pytest.fixture
@@ -23,8 +27,8 @@ def make_trial(ns, proxy, make_operator):
     probed = []
     with ExitStack() as stack:
 
-        def make(*flags, **options):
-            operator = make_operator(*flags, server=proxy.url, **options)
+        def make(*flags, maker=make_operator, **options):
+            operator = maker(*flags, server=proxy.url, **options)
             probed.append(stack.enter_context(sampling(operator.healthz)))
             return Trial(ns, proxy, operator, Path(os.environ[AUDIT_DIRECTORY_VARIABLE]))
 
@@ -37,3 +41,24 @@ def make_trial(ns, proxy, make_operator):
 @pytest.fixture
 def trial(make_trial):
     return make_trial()
+
+
+@pytest.fixture
+def lone(make_trial, make_guarding_operator):
+    """A trial of the only replica: it leads, and takes the webhook's calls."""
+    trial = make_trial(maker=make_guarding_operator)
+    trial.operator.start()
+    return trial
+
+
+@pytest.fixture
+def paired(ns, make_trial, make_guarding_operator):
+    """A trial of the leader. A standby takes the webhook's calls, so no pod bypasses it."""
+    contest = Contest(ns, make_guarding_operator)
+    # The operator on trial needs no Lease, or each of its successors would wait 15 s for it.
+    contest.write_lease(holderIdentity="nobody", leaseDurationSeconds=3600)
+    standby = contest.replica()
+    trial = make_trial(maker=make_guarding_operator, replica_of=standby)
+    trial.operator.start()
+    yield trial
+    assert not leads(standby)

@@ -75,7 +75,8 @@ class Proxy:
         self._watches = {}
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.setblocking(False)
-        self.url = f"https://127.0.0.1:{self._listener.getsockname()[1]}"
+        self.port = self._listener.getsockname()[1]
+        self.url = f"https://127.0.0.1:{self.port}"
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("tests.faults.stories", "tests.faults.trial")
+pytest.register_assert_rewrite(
+    "tests.faults.guard_stories", "tests.faults.stories", "tests.faults.trial"
+)
 
 _LEFT_OUT = pytest.StashKey[int]()
 _LONGEST_SECONDS = 1500

@@ -1,41 +1,13 @@
 """The operator is killed the moment that a write has landed, before it hears the reply."""
 
-import asyncio
 import itertools
 import random
 
 import pytest
 
-from tests.faults.proxy import HangUp
+from tests.faults.killer import Killer
 from tests.faults.stories import CREATION, ROLLBACK, ROLLOUT, STORIES
 from tests.support import eventually
-
-
-class Killer:
-    """Lets writes through one at a time, and starts a successor as a kubelet would."""
-
-    def __init__(self, operator, is_fatal):
-        self.kills = 0
-        self._operator = operator
-        self._is_fatal = is_fatal
-        self._landed = 0
-        self._turn = asyncio.Lock()
-
-    async def __call__(self, call, forward):
-        if not call.is_write:
-            return await forward()
-        life = self.kills
-        async with self._turn:
-            if life != self.kills:
-                raise HangUp
-            reply = await forward()
-            if call.status < 300:
-                self._landed += 1
-                if self._is_fatal(self._landed):
-                    self._operator.kill()
-                    self._operator.start(wait=False)
-                    self.kills += 1
-        return reply
 
 
 def kills_in(trial, story, is_fatal):
@@ -47,7 +19,7 @@ def kills_in(trial, story, is_fatal):
 
 def kill_after_write(trial, story, number):
     """False if the story took fewer writes."""
-    killer = kills_in(trial, story, lambda landed: landed == number)
+    killer = kills_in(trial, story, lambda landed, _: landed == number)
     trial.check_end()
     trial.proxy.fault = None
     return killer.kills == 1
@@ -75,6 +47,6 @@ def test_killed_after_each_write_in_turn(trial, story, lane):
 @pytest.mark.lengthy
 @pytest.mark.parametrize("story", [CREATION, ROLLOUT, ROLLBACK], ids=lambda story: story.name)
 def test_no_operator_lives_to_make_a_second_write(trial, story):
-    killer = kills_in(trial, story, lambda _: True)
+    killer = kills_in(trial, story, lambda *_: True)
     eventually(lambda: killer.kills >= 4, timeout=240)
     trial.check_end()
