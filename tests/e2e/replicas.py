@@ -30,13 +30,18 @@ class Replicas:
         name = f"pod/{pod['metadata']['name']}"
         return self._cluster.kubectl(verb, "-n", OPERATOR_NAMESPACE, name, *arguments, **options)
 
-    def _leads(self, pod):
-        try:
-            text = self.get(pod, 8080, "/metrics").data.decode()
-        except (KeyError, urllib3.exceptions.HTTPError):  # It is starting or stopping.
-            return False
-        return any(
-            sample.name == "leader_election_master_status" and sample.value == 1
+    def metric(self, pod, name, **labels):
+        """The sum of the series that have this name and these labels."""
+        text = self.get(pod, 8080, "/metrics").data.decode()
+        return sum(
+            sample.value
             for family in text_string_to_metric_families(text)
             for sample in family.samples
+            if sample.name == name and labels.items() <= sample.labels.items()
         )
+
+    def _leads(self, pod):
+        try:
+            return self.metric(pod, "leader_election_master_status") == 1
+        except (KeyError, urllib3.exceptions.HTTPError):  # It is starting or stopping.
+            return False

@@ -41,6 +41,10 @@ TEMPLATE = {
 SERVICE = {"spec": {"ports": [{"port": 80, "targetPort": 8080}]}}
 
 
+def restarts(pods):
+    return sum(c["restartCount"] for pod in pods for c in pod["status"]["containerStatuses"])
+
+
 def call(url):
     """The body of a good reply, or else what went wrong. Each call is a new connection."""
     try:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.e2e.shop import SERVICE, TEMPLATE, Client, call
+from tests.e2e.shop import SERVICE, TEMPLATE, Client, call, restarts
 from tests.support import consistently, eventually, uids
 
 pytestmark = pytest.mark.timeout(600)
@@ -36,10 +36,6 @@ def shop(ns, replicas):
     url = f"http://{ns.get('service', 'shop')['spec']['clusterIP']}/"
     eventually(lambda: call(url), equals="first")
     return url
-
-
-def restarts(pods):
-    return sum(c["restartCount"] for pod in pods for c in pod["status"]["containerStatuses"])
 
 
 def test_both_replicas_pass_their_probes_as_non_root_on_a_read_only_root(cluster, replicas):
