@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from foo_operator.domain.rollout.state import Outcome, Revision, State
 from foo_operator.kube.resources import FOOS, PODS
-from foo_operator.plugin.flags import duration
+from foo_operator.plugin.flags import duration, workload
 from foo_operator.plugin.handback import stops_every_pod
 from foo_operator.plugin.output import printable, to_yaml
 from foo_operator.plugin.steer import revision_before
@@ -63,6 +63,21 @@ def test_durations_read_as_in_kubectl():
     for text in ("", "-1s", "soon", "5ms"):
         with pytest.raises(click.BadParameter):
             duration(text)
+
+
+def test_workloads_are_spelt_as_in_kubectl():
+    for argument, spellings in {
+        "shop": "shop foo/shop foos.samplecontroller.k8s.io/shop",
+        "deployment/a.b": "deploy/a.b Deployment/a.b deployments.v1.apps/a.b",
+        "statefulset/db": "sts/db statefulset.apps/db",
+        "daemonset/log": "ds/log daemonsets/log",
+        "cronjob/mail": "cj/mail cronjob.batch/mail",
+        "configguard/deployment-shop": "configguards/deployment-shop",
+    }.items():
+        assert set(map(workload, spellings.split())) == {argument}
+    for text in ("pod/shop", "deploy/", "deploy/a/b", "/shop", "../x"):
+        with pytest.raises(click.BadParameter):
+            workload(text)
 
 
 @seed(1)

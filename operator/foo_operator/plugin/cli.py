@@ -11,13 +11,12 @@ import click
 
 from foo_operator.internals import skip_unused_kubernetes_modules
 from foo_operator.plugin.errors import PluginError
-from foo_operator.plugin.flags import Flags, duration, kubectl_flags, name_of
+from foo_operator.plugin.flags import Flags, duration, kubectl_flags, name_of, workload
 
 if TYPE_CHECKING:
     from foo_operator.plugin.session import Session
 
 INTERRUPTED = 130
-FOO = name_of("foo", "foos")
 timeout_flag = click.option(
     "--timeout", type=duration, help="Give up waiting after this long, such as 5m."
 )
@@ -27,18 +26,21 @@ timeout_flag = click.option(
 @click.version_option(package_name="foo-operator")
 @kubectl_flags
 def commands() -> None:
-    """See and steer Foos, with nothing but your own kubeconfig."""
+    """See and steer Foos and guarded workloads, with nothing but your own kubeconfig.
+
+    NAME is a Foo's name, or deployment/NAME, statefulset/NAME, daemonset/NAME or cronjob/NAME.
+    """
 
 
 @commands.command()
-@click.argument("name", type=FOO, required=False)
+@click.argument("name", type=workload, required=False)
 @click.option("--wait", is_flag=True, help="Exit 0 once rolled out, or 1 once stalled.")
 @timeout_flag
 @kubectl_flags
 def status(name: str | None, wait: bool, timeout: float | None) -> None:
-    """Show a Foo, its revisions and pods, or list all Foos.
+    """Show a workload, its revisions and pods, or list them all.
 
-    With --wait, follow until every pod runs what the sources hold now, or the Foo stalls.
+    With --wait, follow until every pod runs what the sources hold now, or the workload stalls.
     """
     if timeout is not None and not wait:
         raise click.UsageError("--timeout needs --wait")
@@ -51,18 +53,18 @@ def status(name: str | None, wait: bool, timeout: float | None) -> None:
 
 
 @commands.command()
-@click.argument("name", type=FOO)
+@click.argument("name", type=workload)
 @click.option("--to", type=click.IntRange(1), metavar="N", help="By default the one before this.")
 @kubectl_flags
 def rollback(name: str, to: int | None) -> None:
-    """Pin a Foo to an earlier revision of its sources."""
+    """Pin a workload to an earlier revision of its sources."""
     from foo_operator.plugin.steer import rollback
 
     _run(lambda session: rollback(session, name, to))
 
 
 @commands.command()
-@click.argument("name", type=FOO)
+@click.argument("name", type=workload)
 @kubectl_flags
 def promote(name: str) -> None:
     """Clear the pin, and try what the sources hold now at once."""
@@ -72,20 +74,20 @@ def promote(name: str) -> None:
 
 
 @commands.command()
-@click.argument("name", type=FOO)
+@click.argument("name", type=workload)
 @kubectl_flags
 def suspend(name: str) -> None:
-    """Stop the operator from changing anything of a Foo."""
+    """Stop the operator from changing anything of a workload."""
     from foo_operator.plugin.steer import set_suspended
 
     _run(lambda session: set_suspended(session, name, True))
 
 
 @commands.command()
-@click.argument("name", type=FOO)
+@click.argument("name", type=workload)
 @kubectl_flags
 def resume(name: str) -> None:
-    """Let the operator act on a suspended Foo again."""
+    """Let the operator act on a suspended workload again."""
     from foo_operator.plugin.steer import set_suspended
 
     _run(lambda session: set_suspended(session, name, False))
@@ -102,7 +104,7 @@ def adopt(deployment: str) -> None:
 
 
 @commands.command()
-@click.argument("name", type=FOO)
+@click.argument("name", type=workload)
 @click.option("--force", is_flag=True, help="Go on though the sources hold unproven content.")
 @timeout_flag
 @kubectl_flags

@@ -3,3 +3,7 @@
 
 class PluginError(Exception):
     """Its text names the cause and is fit to show to a user."""
+
+
+class UnguardedError(PluginError):
+    """The workload is missing, or is not guarded."""

@@ -9,6 +9,9 @@ import click
 
 Command = TypeVar("Command", bound=Callable[..., object])
 
+_SHORT_NAMES = {"deploy": "deployment", "sts": "statefulset", "ds": "daemonset", "cj": "cronjob"}
+_KINDS = ("foo", *_SHORT_NAMES.values(), "configguard")
+
 
 @dataclass
 class Flags:
@@ -33,6 +36,18 @@ def name_of(*kinds: str) -> Callable[[str], str]:
         return _name(name if slash and kind.lower().partition(".")[0] in kinds else text)
 
     return convert
+
+
+def workload(text: str) -> str:
+    """A Foo's name, or `deployment/shop` and the like, however kubectl would let it be spelt."""
+    given, slash, name = text.partition("/")
+    word = given.lower().partition(".")[0]
+    if not (slash and word):
+        return _name(text)
+    kind = _SHORT_NAMES.get(word, word.removesuffix("s"))
+    if kind not in _KINDS:
+        raise click.BadParameter(f"{given!r} is not one of the kinds {', '.join(_KINDS)}")
+    return _name(name) if kind == "foo" else f"{kind}/{_name(name)}"
 
 
 def duration(text: str) -> float | None:

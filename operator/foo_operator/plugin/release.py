@@ -9,6 +9,7 @@ import time
 from foo_operator.domain.encoding import unpack
 from foo_operator.domain.foo.owned import parse_applied
 from foo_operator.domain.foo.spec import Foo
+from foo_operator.domain.names import GUARD
 from foo_operator.domain.workloads.health import Timing, health_of
 from foo_operator.kube.errors import ApiError
 from foo_operator.kube.resources import DEPLOYMENTS, FOOS, INGRESSES, PODS, SERVICES, Json, Resource
@@ -17,6 +18,7 @@ from foo_operator.plugin.errors import PluginError
 from foo_operator.plugin.output import dump, note, say, warn
 from foo_operator.plugin.progress import Progress, progress
 from foo_operator.plugin.session import Session
+from foo_operator.plugin.subjects import key_of
 from foo_operator.plugin.view import FooView, look, may_run
 
 REPLICA_SETS = Resource("apps", "v1", "replicasets", "ReplicaSet")
@@ -25,6 +27,12 @@ ANSWER_SECONDS = 5
 
 
 async def release(session: Session, name: str, force: bool, timeout: float | None) -> None:
+    if (key := key_of(session, name)).kind != FOOS.kind:
+        label = f"kubectl label --overwrite {session.flags} {key.argument} {GUARD}"
+        raise PluginError(
+            f"only a Foo needs releasing. To stop guarding {key.title}, remove the label: "
+            f"`{label}-`. If its namespace has the label, opt out instead: `{label}=false`"
+        )
     autoscalers = await session.autoscalers(FOOS.kind, name)
     with progress(timeout) as shown:
         foo = await _Release(session, name, force, shown).run()

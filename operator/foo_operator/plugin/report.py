@@ -1,61 +1,65 @@
 """What `status` tells, as plain data. It holds names of keys, and never a value."""
 
+from foo_operator.domain.conditions import BYPASSED
 from foo_operator.domain.config.references import Use
 from foo_operator.domain.encoding import unpack
-from foo_operator.domain.foo.spec import parse_foo
 from foo_operator.domain.objects import condition
 from foo_operator.domain.rollout.state import State
 from foo_operator.domain.rollout.stored import dump_state
 from foo_operator.domain.workloads.pods import parse_pod
 from foo_operator.kube.resources import Json
+from foo_operator.plugin.subjects import parse_subject
 from foo_operator.plugin.verdict import Verdict
-from foo_operator.plugin.view import FooView
+from foo_operator.plugin.view import View
 
 
-def overview(foo_body: Json) -> Json:
-    """From the Foo alone, so that a list costs one request."""
-    foo = parse_foo(foo_body)
-    status = unpack(foo.status)
+def overview(body: Json) -> Json:
+    """From the Foo or the ConfigGuard alone, so that a list costs no request for each."""
+    subject = parse_subject(body)
+    status = unpack(subject.status)
     ready = condition(status, "Ready")
     return {
-        "namespace": foo.namespace,
-        "name": foo.name,
-        "created": foo_body["metadata"]["creationTimestamp"],
+        "namespace": subject.namespace,
+        "kind": subject.key.kind,
+        "name": subject.key.argument,
+        "created": body["metadata"]["creationTimestamp"],
         "ready": ready.get("status") == "True",
-        "stalled": bool(foo.reason and foo.reason.stalls),
+        "stalled": bool(subject.reason and subject.reason.stalls),
         "reason": ready.get("reason"),
         "message": ready.get("message"),
         "replicas": status.get("replicas", 0),
         "availableReplicas": status.get("availableReplicas", 0),
-        "revision": foo.stored.current if isinstance(foo.stored, State) else None,
-        "pin": foo.controls.pin,
-        "suspended": foo.controls.suspend,
+        "bypassed": condition(status, BYPASSED).get("status") == "True",
+        "revision": subject.stored.current if isinstance(subject.stored, State) else None,
+        "pin": subject.controls.pin,
+        "suspended": subject.controls.suspend,
     }
 
 
-def report(view: FooView, verdict: Verdict) -> Json:
-    return overview(view.foo_body) | {
+def report(view: View, verdict: Verdict) -> Json:
+    return overview(view.body) | {
         "state": verdict.state.value,
         "unnoticed": verdict.text if verdict.unnoticed else None,
         "forbidden": sorted(view.forbidden),
-        "sources": [_source(view, use) for use in view.seen.subject.spec.uses],
+        "sources": [_source(view, use) for use in view.uses],
         "revisions": _revisions(view),
         "deployments": [
             {
-                "name": deployment.name,
-                "desired": deployment.progress.wanted,
-                "updated": deployment.updated,
-                "available": deployment.available,
-                "paused": deployment.progress.paused,
+                "kind": owner.kind,
+                "name": owner.name,
+                "desired": owner.progress.wanted,
+                "updated": owner.counts.updated,
+                "available": owner.counts.available,
+                "paused": owner.progress.paused,
             }
-            for deployment in (view.seen.deployment, *view.seen.replaced)
-            if deployment
+            for owner in (view.owner, *view.earlier_owners)
+            if owner
         ],
-        "pods": [_pod(body) for body in view.pod_bodies],
+        "pods": [_pod(view, body) for body in view.pod_bodies],
     }
 
 
-def _source(view: FooView, use: Use) -> Json:
+def _source(view: View, use: Use) -> Json:
     workload, changed = view.seen.workload, view.pending.get(use.source, ())
     if not view.may_read(use.source.kind):
         state = "Live" if use.live else "Unknown"
@@ -70,7 +74,7 @@ def _source(view: FooView, use: Use) -> Json:
     return use.source._asdict() | {"state": state, "changedKeys": sorted(changed)}
 
 
-def _revisions(view: FooView) -> list[Json]:
+def _revisions(view: View) -> list[Json]:
     state = view.seen.workload.state
     roles = {
         "current": state.current,
@@ -91,7 +95,7 @@ def _revisions(view: FooView) -> list[Json]:
     ]
 
 
-def _pod(body: Json) -> Json:
+def _pod(view: View, body: Json) -> Json:
     pod = parse_pod(body)
     return {
         "name": pod.name,
@@ -99,6 +103,7 @@ def _pod(body: Json) -> Json:
         "phase": "Terminating" if pod.terminating else pod.phase,
         "ready": pod.ready,
         "restarts": pod.restarts,
-        "revision": pod.revision or None,
+        "revision": view.revision_of(pod) or None,
+        "bypassed": pod.name in view.bypassed,
         "detail": pod.detail or None,
     }

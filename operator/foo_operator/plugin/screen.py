@@ -14,6 +14,7 @@ _STYLES = {
     **dict.fromkeys(("Progressing", "Changed", "Pending", "Terminating", "Unknown"), "yellow"),
     **dict.fromkeys(("RolledBack", "Halted", "Missing", "Failed"), "red"),
 }
+_BYPASSED = "Some pods bypassed the webhook."
 _console = Console()
 
 
@@ -23,10 +24,10 @@ def print_overviews(foos: Sequence[Json], with_namespace: bool) -> None:
             *([foo["namespace"]] if with_namespace else []),
             foo["name"],
             _reason(foo),
-            f"{foo['availableReplicas']}/{foo['replicas']}",
+            None if foo["kind"] == "CronJob" else f"{foo['availableReplicas']}/{foo['replicas']}",
             foo["revision"],
             age(foo["created"]),
-            "" if foo["ready"] else foo["message"],
+            _BYPASSED * foo["bypassed"] if foo["ready"] else foo["message"],
         )
         for foo in foos
     )
@@ -41,17 +42,19 @@ def _sections(report: Json) -> Iterator[Text]:
     marks = [f"pinned to {report['pin']}"] * bool(report["pin"]) + ["suspended"] * report[
         "suspended"
     ]
-    title = _text(f"Foo {report['namespace']}/{report['name']}", "bold")
+    kind, name = report["kind"], report["name"].rpartition("/")[2]
+    title = _text(f"{kind} {report['namespace']}/{name}", "bold")
     lines = [Text("  ").join([title, _reason(report), *(_text(mark, "yellow") for mark in marks)])]
     if report["message"]:
         lines.append(_text(report["message"]))
     if report["unnoticed"]:
         lines.append(_text(report["unnoticed"], "yellow"))
     yield Text("\n").join(lines)
+    owner = "DEPLOYMENT" if kind == "Foo" else kind.upper()
     for field, headings, row in (
         ("sources", "SOURCE STATE CHANGED", _source_row),
         ("revisions", "REVISION OUTCOME AGE ROLE CHANGED", _revision_row),
-        ("deployments", "DEPLOYMENT DESIRED UP-TO-DATE AVAILABLE NOTE", _deployment_row),
+        ("deployments", f"{owner} DESIRED UP-TO-DATE AVAILABLE NOTE", _deployment_row),
         ("pods", "POD PHASE READY RESTARTS REVISION AGE DETAIL", _pod_row),
     ):
         if report[field]:
@@ -78,7 +81,8 @@ def _deployment_row(deployment: Json) -> Sequence[object]:
 
 def _pod_row(pod: Json) -> Sequence[object]:
     ready = "yes" if pod["ready"] else _text("no", "yellow")
-    facts = pod["restarts"], pod["revision"], age(pod["created"]), pod["detail"] or ""
+    detail = "; ".join(filter(None, ("bypassed the webhook" * pod["bypassed"], pod["detail"])))
+    facts = pod["restarts"], pod["revision"], age(pod["created"]), detail
     return pod["name"], _state(pod["phase"]), ready, *facts
 
 

@@ -1,38 +1,39 @@
-"""`kubectl foo rollback`, `promote`, `suspend` and `resume`: each is one patch of a Foo."""
+"""`kubectl foo rollback`, `promote`, `suspend`, `resume`: one patch of a Foo or a ConfigGuard."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from foo_operator.domain import names
-from foo_operator.domain.foo.spec import parse_foo
 from foo_operator.domain.rollout.state import Outcome, State
-from foo_operator.kube.resources import FOOS, Json
+from foo_operator.kube.resources import BY_KIND, Json
 from foo_operator.plugin.errors import PluginError
+from foo_operator.plugin.guards import require_target
 from foo_operator.plugin.output import dump, say, warn
 from foo_operator.plugin.session import Session
-from foo_operator.plugin.view import look
+from foo_operator.plugin.subjects import find_subject, key_of, parse_subject, view_of
 
 
 async def rollback(session: Session, name: str, to: int | None) -> None:
-    view = await look(session.client, await session.require(FOOS, name))
+    view = await view_of(session, await _require(session, name))
+    title = view.seen.workload.key.title
     workload, state = view.seen.workload, view.seen.workload.state
     if view.seen.later_format:
-        raise PluginError(f"a later release wrote the revisions of Foo {name}; upgrade this plugin")
+        raise PluginError(f"a later release wrote the revisions of {title}; upgrade this plugin")
     if not state.current:
-        raise PluginError(f"Foo {name} has no revisions: it runs on no Secret or ConfigMap yet")
+        raise PluginError(f"{title} has no revisions: it runs on no Secret or ConfigMap yet")
     kept = [revision.number for revision in state.history]
     if view.sees_content:
         kept = list(filter(workload.can_switch_to if workload.missing else workload.fits, kept))
     choices = f"kept: {', '.join(map(str, sorted(kept))) or 'none'}"
     to = to or revision_before(state, view.seen.subject.controls.pinned_revision, kept)
     if to is None:
-        raise PluginError(f"Foo {name} has no earlier revision to go back to; {choices}")
+        raise PluginError(f"{title} has no earlier revision to go back to; {choices}")
     if to not in kept:
-        raise PluginError(f"Foo {name} has no revision {to} that fits its template; {choices}")
+        raise PluginError(f"{title} has no revision {to} that fits its template; {choices}")
     if failure := state.revision(to).failure:
         warn(f"revision {to} failed before: {failure}")
     news = f"is pinned to revision {to}. To lift the pin: {session.command('promote', name)}"
-    await _annotate(session, name, {names.PIN: str(to)}, news)
+    await _annotate(session, view.body, {names.PIN: str(to)}, news)
 
 
 def revision_before(state: State, pinned: int, kept: Sequence[int]) -> int | None:
@@ -48,34 +49,54 @@ def revision_before(state: State, pinned: int, kept: Sequence[int]) -> int | Non
 
 
 async def promote(session: Session, name: str) -> None:
-    await session.require(FOOS, name)
     await _annotate(
         session,
-        name,
+        await _require(session, name),
         {names.PIN: None, names.PROMOTE: datetime.now(UTC).isoformat()},
         f"is promoted. To follow it: {session.command('status', name, '--wait')}",
     )
 
 
 async def set_suspended(session: Session, name: str, suspended: bool) -> None:
-    before = parse_foo(await session.require(FOOS, name)).controls.suspend
-    foo = await session.patch(FOOS, name, {"spec": {"suspend": suspended or None}})
+    # A suspended workload keeps its marks when its label goes, and so must still be resumable.
+    body = await _require(session, name, even_unguarded=not suspended)
+    before = parse_subject(body).controls.suspend
+    body = await _patch(session, body, {"spec": {"suspend": suspended or None}})
     if before == suspended:
-        _report(session, foo, "is already suspended" if suspended else "was not suspended")
+        _report(session, body, "is already suspended" if suspended else "was not suspended")
     else:
-        _report(session, foo, "is suspended" if suspended else "is resumed")
+        _report(session, body, "is suspended" if suspended else "is resumed")
 
 
-async def _annotate(session: Session, name: str, annotations: Json, news: str) -> None:
-    foo = await session.patch(FOOS, name, {"metadata": {"annotations": annotations}})
-    _report(session, foo, news)
-    if parse_foo(foo).controls.suspend:
-        warn(f"it is suspended, so nothing happens until: {session.command('resume', name)}")
+async def _require(session: Session, name: str, *, even_unguarded: bool = False) -> Json:
+    key = key_of(session, name)
+    body = await find_subject(session, key)
+    exists = body["metadata"]["uid"]
+    if key.kind != names.FOO and not (exists and even_unguarded):
+        await require_target(session, key)
+    if not exists:  # Making it here could take the name from a chart that is being installed.
+        raise PluginError(
+            f"the operator has yet to make the ConfigGuard of {key.title}. "
+            f"To wait for it: {session.command('status', name, '--wait')}"
+        )
+    return body
 
 
-def _report(session: Session, foo: Json, news: str) -> None:
+async def _patch(session: Session, body: Json, changes: Json) -> Json:
+    return await session.patch(BY_KIND[body["kind"]], body["metadata"]["name"], changes)
+
+
+async def _annotate(session: Session, body: Json, annotations: Json, news: str) -> None:
+    body = await _patch(session, body, {"metadata": {"annotations": annotations}})
+    _report(session, body, news)
+    if (subject := parse_subject(body)).controls.suspend:
+        resume = session.command("resume", subject.key.argument)
+        warn(f"it is suspended, so nothing happens until: {resume}")
+
+
+def _report(session: Session, body: Json, news: str) -> None:
     if session.output:
-        foo["metadata"].pop("managedFields", None)
-        dump(foo, session.output)
+        body["metadata"].pop("managedFields", None)
+        dump(body, session.output)
     else:
-        say(f"Foo {foo['metadata']['name']} {news}")
+        say(f"{parse_subject(body).key.title} {news}")

@@ -1,40 +1,84 @@
-"""Reads a Foo's surroundings, and sees in them what the operator would."""
+"""A workload's surroundings as the operator would see them, and how a Foo's are read."""
 
 import asyncio
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from foo_operator.domain import names
 from foo_operator.domain.config.content import Changes, parse_config
-from foo_operator.domain.config.references import CONFIG_MAP, SECRET
+from foo_operator.domain.config.references import CONFIG_MAP, SECRET, Use
+from foo_operator.domain.delivery import Delivery
 from foo_operator.domain.encoding import parse_time, unpack
+from foo_operator.domain.foo.delivery import FooDelivery
 from foo_operator.domain.foo.observed import FooObjects, ObservedFoo, observe
-from foo_operator.domain.foo.owned import parse_applied
-from foo_operator.domain.foo.spec import Foo, parse_foo
+from foo_operator.domain.foo.owned import Deployment, parse_applied
+from foo_operator.domain.foo.spec import parse_foo
+from foo_operator.domain.guard.observed import ObservedGuard
 from foo_operator.domain.objects import Object
 from foo_operator.domain.settings import Settings
+from foo_operator.domain.workloads.kind import Counts, Progress
 from foo_operator.domain.workloads.pods import Pod, parse_pod
 from foo_operator.kube.client import Client
 from foo_operator.kube.errors import ApiError
 from foo_operator.kube.resources import BY_KIND, DEPLOYMENTS, PODS, Json, Resource
 
 # The settings Secret is not ours to read. With this, a Foo keeps the default image that it runs.
-_UNKNOWN_SETTINGS = Settings(default_image_is_invalid=True)
+UNKNOWN_SETTINGS = Settings(default_image_is_invalid=True)
+
+
+class PodOwner(NamedTuple):
+    """A Deployment, StatefulSet or DaemonSet."""
+
+    kind: str
+    name: str
+    progress: Progress
+    counts: Counts
 
 
 @dataclass(frozen=True)
-class FooView:
-    seen: ObservedFoo
-    foo_body: Json
-    deployment_body: Json | None
+class View(ABC):
+    seen: ObservedFoo | ObservedGuard
+    body: Json
+    """Of the Foo or the ConfigGuard."""
     pod_bodies: list[Json]
     forbidden: frozenset[str]
     """The kinds that the user may not read. Nothing is known of those."""
 
     @property
+    @abstractmethod
+    def delivery(self) -> Delivery: ...
+
+    @property
+    @abstractmethod
+    def uses(self) -> tuple[Use, ...]: ...
+
+    @property
+    @abstractmethod
+    def missing(self) -> tuple[str, ...]:
+        """The required sources and keys that do not exist."""
+
+    @property
+    @abstractmethod
+    def owner(self) -> PodOwner | None: ...
+
+    @abstractmethod
+    def revision_of(self, pod: Pod) -> int: ...
+
+    @property
+    def earlier_owners(self) -> list[PodOwner]:
+        return []
+
+    @property
+    def bypassed(self) -> list[str]:
+        """The pods that started without the webhook."""
+        return []
+
+    @property
     def pending(self) -> Changes:
-        """What the sources hold and the Deployment's revision does not."""
+        """What the sources hold and the current revision does not."""
         workload = self.seen.workload
         changed = workload.by_source(workload.pending) if workload.state.current else {}
         return {source: keys for source, keys in changed.items() if self.may_read(source.kind)}
@@ -51,6 +95,40 @@ class FooView:
         return kind not in self.forbidden
 
 
+@dataclass(frozen=True)
+class FooView(View):
+    seen: ObservedFoo
+    deployment_body: Json | None
+
+    @property
+    def delivery(self) -> FooDelivery:
+        return FooDelivery(self.seen)
+
+    @property
+    def uses(self) -> tuple[Use, ...]:
+        return self.seen.subject.spec.uses
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return self.seen.workload.missing
+
+    @property
+    def owner(self) -> PodOwner | None:
+        return _owner(self.seen.deployment) if self.seen.deployment else None
+
+    @property
+    def earlier_owners(self) -> list[PodOwner]:
+        return list(map(_owner, self.seen.replaced))
+
+    def revision_of(self, pod: Pod) -> int:
+        return pod.revision
+
+
+def _owner(deployment: Deployment) -> PodOwner:
+    counts = Counts(deployment.replicas, deployment.updated, deployment.available)
+    return PodOwner(deployment.kind, deployment.name, deployment.progress, counts)
+
+
 def may_run(pod: Json, now: float) -> bool:
     """A pod that outlasts its grace period is on a lost node, and may stay for hours."""
     ends = parse_time(pod["metadata"].get("deletionTimestamp")) or float("inf")
@@ -60,7 +138,7 @@ def may_run(pod: Json, now: float) -> bool:
 async def look(client: Client, foo_body: Json) -> FooView:
     """All is read after the Foo, so nothing is older than the status that it is compared with."""
     foo = parse_foo(foo_body)
-    lookups = _Lookups(client, foo)
+    lookups = Lookups(client, foo.namespace)
     label = f"{names.FOO_LABEL}={foo.name}"
     # Adopted pods lack the label, and in a rename the status selects only the old pods.
     selectors = {label, unpack(foo.status).get("selector") or label}
@@ -68,9 +146,9 @@ async def look(client: Client, foo_body: Json) -> FooView:
     named, labelled, pods, sources, snapshots = await asyncio.gather(
         lookups.one(DEPLOYMENTS, foo.spec.deployment_name),
         lookups.matching(DEPLOYMENTS, label),
-        _joined(lookups.matching(PODS, selector) for selector in selectors),
-        _joined(lookups.one(BY_KIND[use.source.kind], use.source.name) for use in foo.spec.uses),
-        _joined(lookups.matching(BY_KIND[kind], label) for kind in copied_kinds),
+        joined(lookups.matching(PODS, selector) for selector in selectors),
+        joined(lookups.one(BY_KIND[use.source.kind], use.source.name) for use in foo.spec.uses),
+        joined(lookups.matching(BY_KIND[kind], label) for kind in copied_kinds),
     )
     by_name = {pod["metadata"]["name"]: pod for pod in pods}
     pods = [by_name[name] for name in sorted(by_name)]
@@ -83,17 +161,17 @@ async def look(client: Client, foo_body: Json) -> FooView:
         dependents=tuple(dependents),
         pods=tuple(map(parse_pod, pods)),
     )
-    seen = observe(objects, _UNKNOWN_SETTINGS, time.time())
-    return FooView(seen, foo_body, named[0] if named else None, pods, frozenset(lookups.forbidden))
+    seen = observe(objects, UNKNOWN_SETTINGS, time.time())
+    return FooView(seen, foo_body, pods, frozenset(lookups.forbidden), named[0] if named else None)
 
 
-class _Lookups:
+class Lookups:
     """Notes what is forbidden instead of failing: the role `view` covers no Secrets."""
 
-    def __init__(self, client: Client, foo: Foo) -> None:
+    def __init__(self, client: Client, namespace: str) -> None:
         self.forbidden: set[str] = set()
         self._client = client
-        self._namespace = foo.namespace
+        self._namespace = namespace
 
     async def one(self, resource: Resource, name: str) -> list[Json]:
         async def get() -> list[Json]:
@@ -123,5 +201,5 @@ class _Lookups:
             return []
 
 
-async def _joined(reads: Iterable[Awaitable[list[Json]]]) -> list[Json]:
+async def joined(reads: Iterable[Awaitable[list[Json]]]) -> list[Json]:
     return [body for bodies in await asyncio.gather(*reads) for body in bodies]
