@@ -165,6 +165,8 @@ class Referee:
             if known.up_to_date and not self.cluster.news:
                 assert ready and now - min(ready) >= soak, f"no pod of {name} stayed up"
             self.proven |= past.content.items()
+        elif past.lost_snapshot:  # The same content in a new snapshot has had a soak too.
+            self.proven |= past.content.items()
         past.good = past.content
         self.rejected = [
             each
@@ -237,9 +239,8 @@ class Referee:
         assert not known.settings.paused, f"{name} starts while paused"
         own = {source for (source, _), _ in self._attempt(name)}
         if own and known.up_to_date and self._can_prove(name):
-            present = self._present(name)
-            replaced = any(_of(source, present) != _of(source, past.content) for source in own)
-            assert replaced, f"{name} does not wait for the verdict on {own}"
+            others = {source for (source, _), _ in gets} - own
+            assert not others, f"{name} takes {others} before the verdict on {own}"
         if not self._is_staged(name) or not known.up_to_date:
             return
         others = [
