@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, replace
 
 from foo_operator.domain import names
-from foo_operator.domain.config.content import parse_config
+from foo_operator.domain.config.content import Config, parse_config
 from foo_operator.domain.config.references import Use
 from foo_operator.domain.guard.delivery import GuardDelivery
 from foo_operator.domain.guard.marks import label_value
@@ -72,13 +72,14 @@ async def look_at_guard(session: Session, guard_body: Json) -> GuardView:
         joined(lookups.matching(BY_KIND[kind], label) for kind in copied_kinds),
     )
     jobs = [] if target.selector else await lookups.matching(JOBS, "")
+    copies = (parse_config(body["kind"], body, is_source=False) for body in snapshots)
     objects = GuardObjects(
         key=guard.key,
         subject=guard,
         found=target,
         namespace_label="true",  # It is known to be guarded.
         sources=tuple(parse_config(body["kind"], body, is_source=True) for body in sources),
-        copies=tuple(parse_config(body["kind"], body, is_source=False) for body in snapshots),
+        copies=tuple(copy for copy in copies if isinstance(copy, Config)),
         pods=tuple(map(parse_guarded_pod, marked)),
         jobs=tuple(j for j in map(parse_job, jobs) if isinstance(j, Job) if j.guarded == guard.key),
     )

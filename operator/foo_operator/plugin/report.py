@@ -47,7 +47,9 @@ def report(view: View, verdict: Verdict) -> Json:
             {
                 "kind": owner.kind,
                 "name": owner.name,
-                "desired": owner.progress.wanted,
+                "desired": owner.counts.replicas
+                if owner.progress.partial
+                else owner.progress.wanted,
                 "updated": owner.counts.updated,
                 "available": owner.counts.available,
                 "paused": owner.progress.paused,

@@ -67,9 +67,7 @@ def _source_row(source: Json) -> Sequence[object]:
 
 
 def _revision_row(entry: Json) -> Sequence[object]:
-    changed = ", ".join(entry["changedKeys"]) + (
-        f": {entry['failure']}" if entry["failure"] else ""
-    )
+    changed = ": ".join(filter(None, (", ".join(entry["changedKeys"]), entry["failure"])))
     roles = ",".join(entry["roles"]) or None
     return entry["revision"], _state(entry["outcome"]), age(entry["time"]), roles, changed
 
