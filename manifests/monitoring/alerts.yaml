@@ -1,4 +1,4 @@
-# Every replica reports the Foos and the settings, hence `max`: one alert, and a failover resets none.
+# Every replica reports workloads and settings, hence `max`: one alert, and a failover resets none.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -27,10 +27,10 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: Reconciles of the Foo operator in {{ $labels.namespace }} keep failing.
-            description: Some Foo is not kept as described. The leader's log names it and the cause.
+            description: Some workload is not kept as described. The leader's log names it and the cause.
             runbook_url: docs/monitoring.md#foooperatorreconcileerrors
 
-        # The queue holds a Foo only once, so when all of them wait it stands still instead of growing.
+        # The queue holds a workload only once, so when all wait it stands still instead of growing.
         - alert: FooOperatorQueueGrowing
           expr: |
             max by (namespace) (
@@ -42,7 +42,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The Foo operator in {{ $labels.namespace }} is falling behind.
-            description: At least {{ $value }} Foos wait for a worker, and the queue is not shrinking.
+            description: At least {{ $value }} workloads wait for a worker, and the queue is not shrinking.
             runbook_url: docs/monitoring.md#foooperatorqueuegrowing
 
         - alert: FooOperatorBadSettings
@@ -54,6 +54,31 @@ spec:
             description: The operator ignores that entry of its settings Secret.
             runbook_url: docs/monitoring.md#foooperatorbadsettings
 
+        - alert: FooOperatorWebhookFailing
+          expr: |
+            sum by (namespace, webhook) (
+              rate(foo_operator_webhook_failures_total{job="foo-operator"}[10m])
+            ) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The Foo operator's webhook {{ $labels.webhook }} keeps failing.
+            description: Objects are admitted unchanged, so they may go unguarded. The replicas' logs have the cause.
+            runbook_url: docs/monitoring.md#foooperatorwebhookfailing
+
+        - alert: FooOperatorCertificateExpiring
+          expr: |
+            min by (namespace, configuration) (
+              foo_operator_webhook_certificate_expiry_timestamp_seconds{job="foo-operator"}
+            ) - time() < 30 * 86400
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The certificate of the Foo operator's webhooks has less than 30 days left.
+            description: Renewal is failing. Once it expires, new pods start unguarded.
+            runbook_url: docs/monitoring.md#foooperatorcertificateexpiring
+
+    # The label `name` is what `kubectl foo` takes: `shop` for a Foo, or `deployment/shop`.
     - name: foos
       rules:
         - alert: FooStalled
@@ -64,7 +89,7 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: Foo {{ $labels.namespace }}/{{ $labels.name }} is stalled with {{ $labels.reason }}.
+            summary: Workload {{ $labels.name }} in {{ $labels.namespace }} is stalled with {{ $labels.reason }}.
             description: kubectl foo status -n {{ $labels.namespace }} {{ $labels.name }} shows the cause.
             runbook_url: docs/monitoring.md#foostalled
 
@@ -73,16 +98,25 @@ spec:
           for: 1m
           labels: {severity: warning}
           annotations:
-            summary: A config change failed on Foo {{ $labels.namespace }}/{{ $labels.name }} and was taken back.
+            summary: A config change failed on {{ $labels.name }} in {{ $labels.namespace }} and was taken back.
             description: Its pods run the last good content, which its Secrets and ConfigMaps no longer hold.
             runbook_url: docs/monitoring.md#fooconfigrolledback
 
-        # Only `info`, since the Foo on which the change failed has an alert of its own.
+        # Only `info`, since the workload on which the change failed has an alert of its own.
         - alert: FooChangeHeldBack
           expr: max by (namespace, name) (foo_operator_foo_not_ready{reason="HeldBack"})
           for: 15m
           labels: {severity: info}
           annotations:
-            summary: A config change is held back from Foo {{ $labels.namespace }}/{{ $labels.name }}.
-            description: The same change failed or was stopped on another Foo, which this one's status names.
+            summary: A config change is held back from {{ $labels.name }} in {{ $labels.namespace }}.
+            description: The same change failed or was stopped on another workload, which this one's status names.
             runbook_url: docs/monitoring.md#foochangeheldback
+
+        - alert: FooPodsBypassed
+          expr: max by (namespace, name) (foo_operator_pods_bypassed{job="foo-operator"}) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: Pods of {{ $labels.name }} in {{ $labels.namespace }} started without the webhook.
+            description: They read their Secrets and ConfigMaps directly, so a bad change can reach them.
+            runbook_url: docs/monitoring.md#foopodsbypassed

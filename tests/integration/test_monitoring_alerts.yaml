@@ -104,3 +104,40 @@
   series:
     foo_operator_foo_not_ready{namespace="web", name="a", reason="Waiting"}: 1x30
   firing: {30m: []}
+
+- alert: FooPodsBypassed
+  when: both replicas report pods, which are later replaced
+  series:
+    foo_operator_pods_bypassed{job="foo-operator", namespace="web", name="deployment/a", instance="a"}: 2x8 stale
+    foo_operator_pods_bypassed{job="foo-operator", namespace="web", name="deployment/a", instance="b"}: 2x8 stale
+  firing: {4m: [], 6m: ['{namespace="web", name="deployment/a"}'], 10m: []}
+- alert: FooPodsBypassed
+  when: a Job's pod soon ends
+  series:
+    foo_operator_pods_bypassed{job="foo-operator", namespace="web", name="cronjob/a"}: 1 1 stale
+  firing: {1m: [], 6m: []}
+
+- alert: FooOperatorWebhookFailing
+  when: reviews go on failing on one replica
+  series:
+    foo_operator_webhook_failures_total{job="foo-operator", namespace="ops", webhook="/pods", instance="a"}: 0+1x30
+    foo_operator_webhook_failures_total{job="foo-operator", namespace="ops", webhook="/pods", instance="b"}: 0x30
+  firing: {10m: [], 20m: ['{namespace="ops", webhook="/pods"}']}
+- alert: FooOperatorWebhookFailing
+  when: one burst passes
+  series:
+    foo_operator_webhook_failures_total{job="foo-operator", namespace="ops", webhook="/pods"}: 0 20 50x30
+  firing: {5m: [], 16m: [], 30m: []}
+
+# promtool's clock starts at 0, and 30 days are 2592000 s.
+- alert: FooOperatorCertificateExpiring
+  when: one replica keeps an old certificate
+  series:
+    foo_operator_webhook_certificate_expiry_timestamp_seconds{job="foo-operator", namespace="ops", configuration="c", instance="a"}: 2592300x30
+    foo_operator_webhook_certificate_expiry_timestamp_seconds{job="foo-operator", namespace="ops", configuration="c", instance="b"}: 31536000x30
+  firing: {19m: [], 22m: ['{namespace="ops", configuration="c"}']}
+- alert: FooOperatorCertificateExpiring
+  when: it is renewed
+  series:
+    foo_operator_webhook_certificate_expiry_timestamp_seconds{job="foo-operator", namespace="ops", configuration="c"}: 86400x5 31536000x25
+  firing: {5m: [], 20m: []}

@@ -12,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from hack.cluster import REPOSITORY, Port, Process, UnreachableError, install, kubernetes_program
 from tests.support import eventually
+from tests.support.guards import GUARD, deploy, wait_until_guarded
 
 
 @pytest.fixture(scope="module")
@@ -81,10 +82,13 @@ def scrape_config(shipped, operators):
 
 
 @pytest.fixture
-def operators(ns, make_operator):
+def operators(ns, make_guarding_operator):
+    """The API server does not call their webhooks, so a guarded pod bypasses them."""
     flags = ("--leader-elect", "--leader-election-id", ns.name)
     flags += ("--leader-election-namespace", "foo-system")
-    return [make_operator(*flags).start(wait=False) for _ in range(2)]
+    first = make_guarding_operator(*flags, called=False)
+    second = make_guarding_operator(*flags, replica_of=first)
+    return [first.start(wait=False), second.start(wait=False)]
 
 
 @pytest.fixture
@@ -105,6 +109,10 @@ def test_the_dashboard_the_alerts_and_the_docs_match_what_prometheus_scrapes(
     for name in ("first", "second"):
         ns.foo(name, "db")
     ns.foo("other", replicas=2)
+    ns.secret("key", KEY="one")
+    plain = deploy(ns, "plain", "key", labels={GUARD: "true"}, replicas=0)
+    wait_until_guarded(plain)
+    plain.scale(1)
     ns.foo("invalid", template={"spec": {"containers": []}})
     for name in ("first", "second"):
         ns.wait_for_good(name)
@@ -124,21 +132,23 @@ def test_the_dashboard_the_alerts_and_the_docs_match_what_prometheus_scrapes(
 
     # Both replicas report the Foos and pods, yet each counts once.
     shows("Leaders", {None: 1})
-    shows("Foos", {None: 4})
-    shows("Foos not Ready", {None: 3})
+    shows("Workloads", {None: 5})
+    shows("Workloads not Ready", {None: 3})
     shows("Bad settings", {None: 1})
-    shows("Foos that are not Ready", {"first": 1, "second": 1, "invalid": 1}, "name")
-    eventually(lambda: prometheus.values(queries["Pods by phase"][0], "phase")["Running"], equals=4)
+    shows("Workloads that are not Ready", {"first": 1, "second": 1, "invalid": 1}, "name")
+    shows("Pods that bypassed the webhook", {"deployment/plain": 1}, "name")
+    eventually(lambda: prometheus.values(queries["Pods by phase"][0], "phase")["Running"], equals=5)
 
     def summaries():
         return sorted(each["annotations"]["summary"] for each in prometheus.ask("alerts")["alerts"])
 
     # Pending alerts count: test_monitoring_alerts.py covers how long each waits.
     expected = [
-        f"A config change failed on Foo {ns.name}/first and was taken back.",
-        f"A config change is held back from Foo {ns.name}/second.",
-        f"Foo {ns.name}/invalid is stalled with InvalidSpec.",
+        f"A config change failed on first in {ns.name} and was taken back.",
+        f"A config change is held back from second in {ns.name}.",
+        f"Pods of deployment/plain in {ns.name} started without the webhook.",
         "The Foo operator's setting flapLimit is invalid or unknown.",
+        f"Workload invalid in {ns.name} is stalled with InvalidSpec.",
     ]
     eventually(lambda: [text for text in summaries() if text in expected], equals=expected)
     eventually(lambda: not any("leads" in text for text in summaries()))
