@@ -16,7 +16,7 @@ VENV := .venv/.installed
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-demo: $(VENV) ## Walk through a Foo's life on a throwaway local cluster
+demo: $(VENV) ## Show guarding and a Foo's life on a throwaway local cluster
 	@$(BIN)/python -m hack.demo
 
 playground: $(VENV) ## Keep that cluster and the operator running, to try things by hand

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from hack.cluster import Cluster, ClusterError, ControlPlane, OperatorProcess
+from hack.cluster import Cluster, ClusterError, ControlPlane, GuardingOperator, OperatorProcess
 from hack.cluster.tools import kubernetes_version
 
 
@@ -23,9 +23,11 @@ def show(command: str, output: str) -> None:
     print(f"\n{_styled(f'$ {command}', '1')}\n{output.rstrip()}", flush=True)
 
 
-def kubectl(cluster: Cluster, arguments: str) -> None:
-    result = cluster.kubectl(*shlex.split(arguments))
+def kubectl(cluster: Cluster, arguments: str, code: int = 0) -> None:
+    result = cluster.kubectl(*shlex.split(arguments), check=False)
     show(f"kubectl {arguments}", result.stderr + result.stdout)
+    if result.returncode != code:
+        raise ClusterError(f"kubectl exited with code {result.returncode}, not {code}")
 
 
 def _styled(text: str, style: str) -> str:
@@ -46,7 +48,7 @@ def running_operator(*, stream: bool = False) -> Iterator[OperatorProcess]:
         cluster.wait_for_crd()
         cluster.start_controllers()
         say("Here the operator runs as a local process, under the ServiceAccount just created.")
-        with OperatorProcess(cluster, stream=stream) as operator:
+        with GuardingOperator(cluster, stream=stream) as operator:
             yield operator
 
 

@@ -17,10 +17,14 @@ INSTRUCTIONS = """
 In another terminal, in this directory:
 
   . .playground/env      # points that shell, and only that one, at this cluster
-  kubectl apply -f examples/shared-secret.yaml
-  kubectl wait --for=condition=Ready foos --all
-  kubectl patch secret database -p '{{"stringData":{{"PASSWORD":"wrong-password"}}}}'
-  kubectl get foos --watch
+  kubectl apply -f examples/guard/shop.yaml      # ordinary Deployments and a StatefulSet
+  kubectl label namespace default samplecontroller.k8s.io/guard=true
+  kubectl foo status --wait
+  kubectl patch secret shop-db -p '{{"stringData":{{"PASSWORD":"wrong-password"}}}}'
+  kubectl get configguards --watch
+  kubectl foo status deployment/cart
+
+Guarding is on, for whatever you label. examples/shared-secret.yaml has the same story with Foos.
 
   probes   {operator.health_url}/readyz
   metrics  {operator.metrics_url}/metrics
