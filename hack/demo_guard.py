@@ -71,7 +71,7 @@ class GuardStory(Story):
     def takers(self, password: str) -> list[str]:
         """The workload of each pod that ever started with it, oldest first."""
         starts = recorded_starts(self.cluster.directory, NAMESPACE)
-        return [name for name, values in starts if values.get("PASSWORD") == password]
+        return [str(name) for name, values in starts if values.get("PASSWORD") == password]
 
     def pods(self) -> list[Object]:
         return self.api.list("pods", NAMESPACE)

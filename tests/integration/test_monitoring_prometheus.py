@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from hack.cluster import REPOSITORY, Port, Process, UnreachableError, install, kubernetes_program
 from tests.support import eventually
-from tests.support.guards import GUARD, deploy, wait_until_guarded
+from tests.support.guards import GUARD, deploy
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +111,7 @@ def test_the_dashboard_the_alerts_and_the_docs_match_what_prometheus_scrapes(
     ns.foo("other", replicas=2)
     ns.secret("key", KEY="one")
     plain = deploy(ns, "plain", "key", labels={GUARD: "true"}, replicas=0)
-    wait_until_guarded(plain)
+    plain.wait_for_new_stamp(None)
     plain.scale(1)
     ns.foo("invalid", template={"spec": {"containers": []}})
     for name in ("first", "second"):
