@@ -65,10 +65,12 @@ webhooks:
         - *scope
         - *watched
         - {key: samplecontroller.k8s.io/guard, operator: In, values: ["true"]}
-    matchConditions: &conditions
-      - name: not-the-operator
+    matchConditions:
+      - &not-ours
+        name: not-the-operator
         expression: request.userInfo.username != 'system:serviceaccount:foo-system:controller-manager'
-      - name: has-no-controller
+      - &no-controller
+        name: has-no-controller
         expression: >-
           !has(object.metadata.ownerReferences) ||
           !object.metadata.ownerReferences.exists(owner, has(owner.controller) && owner.controller)
@@ -79,6 +81,7 @@ webhooks:
     admissionReviewVersions: [v1]
 
   # The same in every other namespace, for a workload that has the label, gains it or loses it.
+  # Also for a template that brings marks, as an export or an undo can: their snapshots may be gone.
   - name: labelled-workloads.samplecontroller.k8s.io
     clientConfig:
       service: {namespace: foo-system, name: webhook, port: 443}
@@ -88,10 +91,15 @@ webhooks:
         - *scope
         - *watched
         - {key: samplecontroller.k8s.io/guard, operator: NotIn, values: ["true"]}
-    objectSelector:
-      matchExpressions:
-        - {key: samplecontroller.k8s.io/guard, operator: Exists}
-    matchConditions: *conditions
+    matchConditions:
+      - *not-ours
+      - *no-controller
+      - name: labelled-or-marked
+        expression: >-
+          [object, oldObject].exists(each, each != null &&
+            'samplecontroller.k8s.io/guard' in each.metadata.?labels.orValue({})) ||
+          'samplecontroller.k8s.io/guarded' in
+            object.spec.?jobTemplate.spec.orValue(object.spec).template.?metadata.labels.orValue({})
     sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded

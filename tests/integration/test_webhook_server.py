@@ -12,6 +12,7 @@ from foo_operator.webhook import server
 from hack.cluster import Api
 from tests.support import eventually, template
 from tests.support.admission import GUARD, GUARDED, Replica, deployment, review_of
+from tests.support.kinds import pod_template
 
 
 @pytest.fixture
@@ -68,6 +69,11 @@ def test_only_guarded_objects_reach_the_reviewer(ns, replica, make_namespace):
     assert review_of(ns, deployment(guard=None)) is None
     assert review_of(ns, deployment(guard="perhaps")) == "label"
     assert review_of(make_namespace(), deployment()) is None, "this copy is for `ns` alone"
+    for body in (deployment(guard=None), *other_workloads()):
+        assert review_of(ns, body) is None
+        marked = json.loads(json.dumps(body))
+        pod_template(marked).setdefault("metadata", {}).setdefault("labels", {})[GUARDED] = "any"
+        assert review_of(ns, marked) == "label"
 
     ns.create(deployment())
     ns.patch("deployment", "shop", {"metadata": {"labels": None}})

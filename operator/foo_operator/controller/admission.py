@@ -53,6 +53,8 @@ class Admission:
         self._writer = Writer(client, cache, self._live)
 
     async def review_pod(self, request: Json) -> Reply:
+        if not self._cache.may_guard(request["namespace"]):  # No one looks after its snapshots.
+            return Reply()
         try:
             return Reply(pod_patch(request["object"]))
         except MalformedMarksError as error:
