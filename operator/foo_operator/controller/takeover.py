@@ -18,11 +18,19 @@ _REPLACED: dict[str, list[tuple[str, ...]]] = {
     INGRESS: [("spec",)],
 }
 _POD_METADATA = ("spec", "template", "metadata")
-# Defaults that no one manages after another's apply, and that would outlast what they came with.
-_DEFAULTED: Json = {
+_GUARD_ANNOTATIONS = (names.WORKLOAD, names.SNAPSHOTS, names.SNAPSHOT_KEYS)
+# No one manages what a webhook adds, nor these defaults after another's apply. They would outlast
+# what they came with.
+_UNMANAGED: Json = {
     "f:spec": {
         "f:strategy": {"f:rollingUpdate": {".": {}, "f:maxSurge": {}, "f:maxUnavailable": {}}},
-        "f:template": {"f:spec": {"f:serviceAccount": {}, "f:serviceAccountName": {}}},
+        "f:template": {
+            "f:metadata": {
+                "f:labels": {f"f:{names.GUARDED}": {}},
+                "f:annotations": {f"f:{mark}": {} for mark in _GUARD_ANNOTATIONS},
+            },
+            "f:spec": {"f:serviceAccount": {}, "f:serviceAccountName": {}},
+        },
     }
 }
 
@@ -30,7 +38,7 @@ _DEFAULTED: Json = {
 def whole_spec(wanted: Json) -> list[Path]:
     # `kubectl rollout undo` brings back the first, which a Foo without snapshots does not set.
     # The others are left on a Deployment that was guarded before the Foo adopted it.
-    marks = (names.REVISION, names.WORKLOAD, names.SNAPSHOTS, names.SNAPSHOT_KEYS)
+    marks = (names.REVISION, *_GUARD_ANNOTATIONS)
     return [
         *_REPLACED[wanted["kind"]],
         *((*_POD_METADATA, "annotations", mark) for mark in marks),
@@ -80,7 +88,7 @@ async def take_fields(client: Client, live: Json, paths: list[Path]) -> Json:
         }
         nothing = {"apiVersion": live["apiVersion"], "kind": live["kind"], "metadata": guard}
         metadata = (await client.apply(BY_KIND[live["kind"]], nothing))["metadata"]
-    unmanaged = _DEFAULTED if live["kind"] == DEPLOYMENT else {}
+    unmanaged = _UNMANAGED if live["kind"] == DEPLOYMENT else {}
     entries = taken_over(metadata.get("managedFields", []), unmanaged, paths, live["apiVersion"])
     patch = {"managedFields": entries, "resourceVersion": metadata["resourceVersion"]}
     return await client.patch(_path(live), {"metadata": patch})
