@@ -20,7 +20,7 @@ from foo_operator.domain.encoding import Json, unpack
 from foo_operator.domain.guard.marks import Marks, label_value
 from foo_operator.domain.guard.objects import Target
 from foo_operator.domain.guard.observed import ObservedGuard
-from foo_operator.domain.rollout.state import State
+from foo_operator.domain.rollout.state import Phase, State
 from foo_operator.domain.rollout.step import Confirm, Step
 from foo_operator.domain.rollout.stored import dump_state
 from foo_operator.domain.workloads.kinds import KINDS
@@ -37,6 +37,8 @@ def plan_writes(seen: ObservedGuard, step: Step, results: Results) -> Plan:
         return Plan(step)
     if seen.target and not seen.subject.uid:
         return _guard(seen, seen.target, results)
+    if seen.target and _rename_can_wait(seen, seen.target.marks, step):
+        return Plan(step)
     planners = (_state, _marks, _surroundings) if seen.target else (_marks, _clearing_up)
     for planner in planners:
         plan = planner(seen, step)
@@ -53,6 +55,21 @@ def snapshot_creation(seen: ObservedGuard, target: Target, snapshot: Snapshot) -
     body["metadata"]["annotations"][names.WORKLOAD] = f"{target.kind}/{target.name}"
     body["metadata"] |= {"labels": {names.GUARDED: label_value(target.key)}} | _ownership(target)
     return Create(snapshot.source.kind, snapshot.name, body, dry_run_first=seen.workload.refused)
+
+
+def _rename_can_wait(seen: ObservedGuard, marks: Marks, step: Step) -> bool:
+    """After a rename that went past the webhook, the pods read the new source itself.
+
+    While that content waits for its turn, new marks would only restart them onto the old content.
+    """
+    workload, state = seen.workload, seen.workload.state
+    at_rest = state.phase is step.state.phase is Phase.SETTLED and marks.id == state.delivered
+    if not (at_rest and step.obstacle) or workload.controls.pin or marks.problem():
+        return False
+    coming = workload.by_source(workload.pending).keys() - step.withheld.keys()
+    wanted = seen.marks_for(step.state)
+    renamed = wanted.snapshots().keys() - marks.snapshots().keys()
+    return bool(renamed) and renamed <= coming and wanted.references() == marks.references()
 
 
 def _guard(seen: ObservedGuard, target: Target, results: Results) -> Plan:
