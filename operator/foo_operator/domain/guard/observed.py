@@ -18,7 +18,7 @@ from foo_operator.domain.names import WorkloadKey, parse_revision
 from foo_operator.domain.objects import Object, condition
 from foo_operator.domain.reasons import REFUSALS
 from foo_operator.domain.rollout.inputs import Inputs, inputs_of
-from foo_operator.domain.rollout.state import State
+from foo_operator.domain.rollout.state import Phase, State
 from foo_operator.domain.rollout.stored import LaterFormat
 from foo_operator.domain.rollout.workload import Policy, Present, Workload
 from foo_operator.domain.settings import Settings
@@ -104,7 +104,7 @@ def observe(
         key=key,
         policy=Policy.of(own | unpack(guard.rollout)),
         controls=guard.controls,
-        state=inputs.state,
+        state=inputs.state if found else _left_by_deleted(stored),
         health=Health(),
         template=inputs.template,
         edit_can_wait=False,
@@ -196,10 +196,16 @@ def _despite_missing(
 def _stored(objects: GuardObjects, snapshots: Mapping[str, Snapshot]) -> State | None:
     """A ConfigGuard may outlive its workload. The state goes on only if the snapshots do too."""
     guard, state = objects.subject, objects.subject.stored
-    if not isinstance(state, State) or objects.found is None:
+    if not isinstance(state, State):
         return None
     inherited = not snapshots.keys().isdisjoint(state.revision(state.current).snapshots.values())
-    return state if guard.workload_uid == objects.found.uid or inherited else None
+    is_same = objects.found and guard.workload_uid == objects.found.uid
+    return state if is_same or inherited else None
+
+
+def _left_by_deleted(state: State | None) -> State:
+    """After `--cascade=orphan` its rejections still hold the others back, but no trial goes on."""
+    return replace(state, phase=Phase.SETTLED) if state else State()
 
 
 def _snapshots(objects: GuardObjects) -> tuple[dict[Source, Config], dict[str, Snapshot]]:

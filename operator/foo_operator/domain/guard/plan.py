@@ -174,7 +174,9 @@ def _clearing_up(seen: ObservedGuard, step: Step) -> Plan:
         or found.progress.may_start_old_pods
         or found.counts.updated < found.counts.replicas
     )
-    if awaits_adoption or rolling:
+    # Pods left by `--cascade=orphan` await a new workload, which must know what was rejected.
+    orphaned = seen.workload.state.current and seen.workload.in_use & seen.copies.keys()
+    if awaits_adoption or rolling or (orphaned and not found):
         return Plan(step)
     unused = [copy for name, copy in seen.copies.items() if name not in seen.workload.in_use]
     deletions, wake_at = _deletions([copy for copy in unused if not copy.controller], seen.now)
