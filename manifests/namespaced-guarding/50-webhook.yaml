@@ -97,9 +97,9 @@ webhooks:
       - name: labelled-or-marked
         expression: >-
           [object, oldObject].exists(each, each != null &&
-            'samplecontroller.k8s.io/guard' in each.metadata.?labels.orValue({})) ||
+          'samplecontroller.k8s.io/guard' in each.metadata.?labels.orValue({})) ||
           'samplecontroller.k8s.io/guarded' in
-            object.spec.?jobTemplate.spec.orValue(object.spec).template.?metadata.labels.orValue({})
+          object.spec.?jobTemplate.spec.orValue(object.spec).template.?metadata.labels.orValue({})
     sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded
