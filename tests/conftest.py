@@ -147,6 +147,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "allow_traceback: the operator may log a traceback")
+    config.addinivalue_line("markers", "slow: run by `make test-slow`, and not by `make test`")
     config.addinivalue_line("markers", "allow_denied: the operator may be denied requests")
     if hasattr(config, "workerinput"):
         return
@@ -186,6 +187,8 @@ def pytest_sessionfinish(session):
 
 
 def pytest_terminal_summary(terminalreporter, config):
+    if config.getoption("markexpr") == "not slow":
+        terminalreporter.line("Slow: those tests were left out; `make test-slow` runs them")
     unused = config.stash.get(_UNUSED_RIGHTS, None)
     if unused == []:
         terminalreporter.line("RBAC: the operator used every verb that manifests/ grants it")

@@ -15,6 +15,8 @@ from tests.support.guards import (
 from tests.support.helm import MAJORS, RELEASE, Helm
 from tests.support.trials import NEW_IMAGE, takers
 
+pytestmark = pytest.mark.slow
+
 OWN_GUARDS = {"configGuard.enabled": "true", "configGuard.soakSeconds": 1}
 
 

@@ -12,6 +12,8 @@ from tests.support.helm import MAJORS, Helm
 from tests.support.kinds import manifest
 from tests.support.plugin import call
 
+pytestmark = pytest.mark.slow
+
 
 def run_printed(ns, printed, words):
     [command] = [line for line in printed.splitlines() if "kubectl" in line and words in line]

@@ -12,6 +12,8 @@ from tests.support.rollouts import LONG_SOAK, config, end_soak, settled, start
 from tests.support.trials import NEW_IMAGE, takers, wait_for_new_image
 from tests.support.workloads import wait_until_idle
 
+pytestmark = pytest.mark.slow
+
 FIRST_RELEASE = "2daebd6"
 NO_SOAK = {"soakSeconds": 0}
 

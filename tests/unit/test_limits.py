@@ -1,5 +1,7 @@
 """The limit on sources, and that the stored state fits into an annotation right up to it."""
 
+import pytest
+
 from foo_operator.domain.encoding import pack
 from foo_operator.domain.rollout.gates import HIGHEST_FLAP_LIMIT
 from foo_operator.domain.rollout.retention import MOST_SOURCES
@@ -16,6 +18,7 @@ def write_all(world, value):
         world.secret(source.removesuffix("/x"), x=value)
 
 
+@pytest.mark.slow
 def test_the_state_fits_while_the_most_sources_all_keep_changing_and_failing():
     world = World(settle_seconds=0)
     world.foo("a", *SOURCES, revisionHistoryLimit=100)
