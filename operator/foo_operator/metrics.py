@@ -12,7 +12,8 @@ from prometheus_client.registry import Collector
 
 from foo_operator.domain.change.part import Stage, parts_in
 from foo_operator.domain.encoding import Json, unpack
-from foo_operator.domain.guard.objects import GUARDED_PODS
+from foo_operator.domain.guard.belonging import JOB
+from foo_operator.domain.guard.objects import GUARDED_PODS, own_pods
 from foo_operator.domain.guard.status import bypassed_pods
 from foo_operator.domain.names import CONFIG_GUARD, FOO, WorkloadKey
 from foo_operator.domain.reasons import Reason
@@ -87,6 +88,8 @@ ROLLOUT_TIME = Histogram(
 SETTINGS_ERRORS = Gauge(
     "foo_operator_settings_errors", "1 for each invalid or unknown key of the settings.", ["key"]
 )
+SNAPSHOT_BYTES = Gauge("foo_operator_snapshot_bytes", "The data of all snapshots together.")
+SNAPSHOT_LIMIT = Gauge("foo_operator_snapshot_limit_bytes", "The setting snapshotLimit.")
 PAUSED = Gauge("foo_operator_paused", "1 while the setting paused is on.")
 _notifications = Counter("foo_operator_notifications_total", "Posts to notifyURL.", ["result"])
 NOTIFICATIONS = {result: _notifications.labels(result) for result in ("sent", "retried", "failed")}
@@ -120,7 +123,7 @@ class Census(Collector):
             if reason.stalls:
                 for labels in _blocked_changes(subject.key, unpack(subject.status)):
                     blocked.add_sample(blocked.name, labels, 1)
-        guarded_pods = self._items[GUARDED_PODS].values()
+        guarded_pods = own_pods(self._items[GUARDED_PODS].values(), self._items[JOB].values())
         phases = Tally(dict.fromkeys(PHASES, 0))
         phases.update(pod.phase for pod in (*self._items["Pod"].values(), *guarded_pods))
         yield not_ready

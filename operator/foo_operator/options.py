@@ -14,6 +14,7 @@ from typing import Any
 
 import click
 
+from foo_operator.domain.encoding import parse_quantity
 from foo_operator.domain.names import Key
 from foo_operator.kube.budget import MIB
 from foo_operator.web.serving import BindAddress
@@ -21,7 +22,6 @@ from foo_operator.web.serving import BindAddress
 _LABEL = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 _PART = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = rf"(?=.{{1,253}}$){_PART}(\.{_PART})*"
-_BYTES = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -94,10 +94,7 @@ def _seconds(text: str) -> float:
 
 
 def _memory(text: str) -> int:
-    found = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]+)?)(\w*)", text.strip())
-    if not found or found[2] not in _BYTES:
-        raise ValueError(f"{text!r} is not a size as Kubernetes writes it, such as 256Mi or 1Gi")
-    size = int(float(found[1]) * _BYTES[found[2]])
+    size = parse_quantity(text)
     if size < 32 * MIB:
         raise ValueError(f"{text!r} is less than 32Mi, which the largest ordinary objects need")
     return size

@@ -21,7 +21,7 @@ def watch_groups(options: Options) -> list[WatchGroup]:
     watches = [
         Watch(kinds.FOOS, needs_crd=True),
         *(Watch(kind, page_size=WORKLOAD_PAGE_SIZE) for kind in workloads),
-        *map(Watch, (kinds.SERVICES, kinds.INGRESSES)),
+        *map(Watch, (kinds.SERVICES, kinds.INGRESSES, kinds.RESOURCE_QUOTAS)),
         *(
             Watch(kind, page_size=SOURCE_PAGE_SIZE, listed_after=naming, gather_seconds=0.06)
             for kind in (kinds.SECRETS, kinds.CONFIG_MAPS)

@@ -7,6 +7,7 @@ a moment ago, so for an edit those are read live, and the ConfigGuard with them.
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from foo_operator.controller.cache import Cache
@@ -18,20 +19,27 @@ from foo_operator.domain import names
 from foo_operator.domain.config.content import parse_config
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.encoding import Json
+from foo_operator.domain.guard import trial_pod
 from foo_operator.domain.guard import workload_review as review
-from foo_operator.domain.guard.choice import label_problem, over_limit, why_unguarded
+from foo_operator.domain.guard.belonging import belongs_to, job_of
+from foo_operator.domain.guard.choice import is_asked_for, label_problem, over_limit, why_unguarded
 from foo_operator.domain.guard.delivery import GuardDelivery
-from foo_operator.domain.guard.marks import MalformedMarksError, Marks
+from foo_operator.domain.guard.marks import MalformedMarksError, Marks, guard_name
 from foo_operator.domain.guard.objects import Target
-from foo_operator.domain.guard.observed import GuardObjects, observe
-from foo_operator.domain.guard.plan import snapshot_creation
-from foo_operator.domain.guard.pod_review import pod_patch
+from foo_operator.domain.guard.observed import GuardObjects, ObservedGuard, observe
+from foo_operator.domain.guard.plan import snapshot_creations
+from foo_operator.domain.guard.pod_review import pod_patch, snapshots_to_give
 from foo_operator.domain.objects import Object
-from foo_operator.domain.rollout.step import Confirm
+from foo_operator.domain.reasons import Finding
+from foo_operator.domain.rollout.step import Confirm, Step
 from foo_operator.kube.client import Client
+from foo_operator.kube.errors import KubeError
 from foo_operator.kube.resources import BY_KIND
 from foo_operator.runtime.cache import Origin
 from foo_operator.webhook.review import Reply
+
+SIDE_REQUEST_SECONDS = 1
+"""For what a review can do without, so that it does not run out of time."""
 
 
 class Admission:
@@ -42,21 +50,35 @@ class Admission:
         peers: Peers,
         settings: SettingsSource,
         until_listed: Callable[[], Awaitable[None]],
+        clock: Callable[[], float] = time.time,
     ) -> None:
         self._client = client
         self._cache = cache
         self._peers = peers
         self._settings = settings
         self._until_listed = until_listed
+        self._clock = clock
         # The leader's reconcile has not asked for these replies, and so must hear of them.
         self._live = LiveReads(client, cache, origin=Origin.ADMISSION)
         self._writer = Writer(client, cache, self._live)
 
     async def review_pod(self, request: Json) -> Reply:
-        if not self._cache.may_guard(request["namespace"]):  # No one looks after its snapshots.
+        namespace, pod = request["namespace"], request["object"]
+        if not self._cache.may_guard(namespace):  # No one looks after its snapshots.
             return Reply()
         try:
-            return Reply(pod_patch(request["object"]))
+            wanted = snapshots_to_give(pod)
+            key = names.guarded_workload(namespace, pod["metadata"])
+            if not (key and belongs_to(key, pod["metadata"])):
+                return Reply()
+            # In doubt the pod gets its snapshots: the sources may hold what was rejected.
+            absent: set[Source] = set()
+            with suppress(TimeoutError, KubeError):
+                async with asyncio.timeout(SIDE_REQUEST_SECONDS):
+                    absent = await self._live.absent_snapshots(key, wanted)
+                    if not (absent or await self._live.may_be_job_of(key, job_of(pod["metadata"]))):
+                        return Reply()
+            return Reply(pod_patch(pod, absent))
         except MalformedMarksError as error:
             return Reply(warnings=[f"{error}. This pod reads the sources themselves."])
 
@@ -77,9 +99,17 @@ class Admission:
         label = "true" if namespace_is_guarded else None if label == "true" else label
         old = old if isinstance(old, Target) else None
         warnings = [problem for problem in (label_problem(new), new.marks.problem()) if problem]
-        marks = Marks()
-        if not why_unguarded(replace(new, marks=old.marks) if old else new, label):
-            marks = await self._marks_for(request, new, old, warnings)
+        # Removing the marks of a copied template would restart its pods for nothing.
+        is_copy = (
+            old and not old.has_own_marks and (new.template, new.marks) == (old.template, old.marks)
+        )
+        marks = new.marks if is_copy else Marks()
+        as_it_was = replace(new, marks=old.marks) if old else new
+        if not why_unguarded(as_it_was, label):
+            if old or is_asked_for(new, label):
+                marks = await self._marks_for(request, new, old, warnings)
+            elif await self._keeps_marks_when_created(new, is_asked=False):
+                marks = new.marks
         elif cause := over_limit(new):
             warnings.append(f"{new.key.title} cannot be guarded: {cause}")
         return Reply(review.marks_patch(kind, body, marks), warnings)
@@ -87,26 +117,31 @@ class Admission:
     async def _marks_for(
         self, request: Json, new: Target, old: Target | None, warnings: list[str]
     ) -> Marks:
-        if review.brings_own_marks(new, old):
-            if not (objection := await self._objection_to_marks(new, old)):
+        if old is None and await self._keeps_marks_when_created(new, is_asked=True):
+            return new.marks
+        if old and review.brings_own_marks(new, old):
+            await self._live.refresh(new.key, names.CONFIG_GUARD, guard_name(new.key))
+            after = await self._observe_with_snapshots(new)
+            before = observe(self._objects(new, old), after.settings, after.now)
+            if not (objection := review.objection_to_undo(before, after, new.marks)):
                 return new.marks
             if not request.get("dryRun"):
                 warnings.append(f"the earlier content {objection}, so it does not come back")
-        if old and new.template == old.template:
+        if old and review.is_unedited(new, old):
             return old.marks
         await self._until_listed()
         return await self._marks_for_edit(request, new, old, warnings)
 
-    async def _objection_to_marks(self, new: Target, old: Target | None) -> str | None:
+    async def _keeps_marks_when_created(self, new: Target, *, is_asked: bool) -> bool:
+        if not review.brings_own_marks(new, None):
+            return False
+        seen = await self._observe_with_snapshots(new)
+        return review.keeps_marks_when_created(seen, new, is_asked_for=is_asked)
+
+    async def _observe_with_snapshots(self, new: Target) -> ObservedGuard:
         reads = (self._live.refresh(new.key, *snapshot) for snapshot in new.marks.references())
         await asyncio.gather(*reads)
-        settings, now = self._settings.current, time.time()
-        seen = observe(self._objects(new, new), settings, now)
-        if not new.marks.references() <= seen.copies.keys():
-            return "is no longer kept"
-        if old and review.revives_aborted(observe(self._objects(new, old), settings, now), seen):
-            return "was aborted"
-        return None
+        return observe(self._objects(new, new), self._settings.current, self._clock())
 
     async def _marks_for_edit(
         self, request: Json, new: Target, old: Target | None, warnings: list[str]
@@ -118,28 +153,50 @@ class Admission:
             self._live.refresh(key, guard.kind, guard.name),
             asyncio.gather(*(self._read_source(key.namespace, source) for source in named)),
         )
-        before = observe(self._objects(new, old), settings, time.time())
+        before = observe(self._objects(new, old), settings, self._clock())
         if review.lacks_snapshots(before):
             await self._live.confirm(GuardDelivery(replace(before, target=None)), Confirm.SNAPSHOTS)
 
         objects = replace(self._objects(new, old), sources=tuple(sources))
-        seen = review.observe_edit(objects, new, settings, time.time(), salt=request["uid"])
+        seen = review.observe_edit(objects, new, settings, self._clock(), salt=request["uid"])
         if seen.later_format:
             return old.marks if old else Marks()
-        delivery = GuardDelivery(seen)
-        turn, is_first = self._peers.preview(delivery, review.changing_sources(seen))
+        turn, is_first = self._peers.preview(GuardDelivery(seen), review.changing_sources(seen))
         step = review.step_for_edit(seen, turn, is_first=is_first, blocked=False)
-        if not request.get("dryRun"):
-            creations = (snapshot_creation(seen, new, snapshot) for snapshot in step.create)
-            results = await asyncio.gather(
-                *(self._writer.carry_out(delivery, c) for c in creations)
-            )
-            if failure := next(filter(None, results), None):
-                warnings.append(
-                    f"the sources keep their earlier content for now. {failure.message}"
-                )
-                step = review.step_for_edit(seen, turn, is_first=is_first, blocked=True)
+        if request.get("dryRun") or not (failure := await self._prepare(seen, new, step)):
+            return seen.marks_for(step.state, step.create)
+
+        is_guarded = bool(seen.workload.state.current)
+        if is_guarded and seen.workload.has_real_edit:
+            # The edit may need that content. A name that no snapshot has leads to the source.
+            warnings.append(f"new pods read the changed sources themselves. {failure.message}")
+            objects = replace(self._objects(new, old), sources=tuple(sources))
+            seen = review.observe_edit(objects, new, settings, seen.now, f"{request['uid']} again")
+            step = review.step_for_edit(seen, turn, is_first=is_first, blocked=False)
+        else:
+            what = "the sources keep their earlier content" if is_guarded else "it is not guarded"
+            warnings.append(f"{what} for now. {failure.message}")
+            step = review.step_for_edit(seen, turn, is_first=is_first, blocked=True)
         return seen.marks_for(step.state, step.create)
+
+    async def _prepare(self, seen: ObservedGuard, new: Target, step: Step) -> Finding | None:
+        """Makes the snapshots of that step. Returns what stood in the way."""
+        delivery, marks = GuardDelivery(seen), seen.marks_for(step.state, step.create)
+        if marks and not seen.workload.state.current:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SIDE_REQUEST_SECONDS):
+                    trial = trial_pod.not_refused_for_snapshots(new, marks)
+                    refusal = await self._writer.carry_out(delivery, trial)
+                    if refusal and refusal.reason.stalls:
+                        return refusal
+        creations = snapshot_creations(seen, new, step.create)
+        # The first makes sure of the room for all, so the others must not count theirs again.
+        first, rest = creations[:1], [replace(each, limit=None) for each in creations[1:]]
+        for batch in (first, rest):
+            results = await asyncio.gather(*(self._writer.carry_out(delivery, c) for c in batch))
+            if failure := next(filter(None, results), None):
+                return failure
+        return None
 
     def _objects(self, new: Target, found: Target | None) -> GuardObjects:
         """As if it were guarded already."""

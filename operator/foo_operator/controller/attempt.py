@@ -64,6 +64,8 @@ class Attempt:
     def write_failed(self, plan: Plan, write: Write, finding: Finding) -> None:
         log.warning("%s: %s", self.key, finding.message)
         self.results.failed[write.purpose] = finding
+        if write.is_aside:
+            return
         self.results.blocked |= plan.commits
         if finding.reason.stalls or plan.alters:
             self._tell(finding)

@@ -13,13 +13,16 @@ from typing import Any
 from foo_operator.controller.foo_index import FooIndex
 from foo_operator.controller.freshness import Freshness
 from foo_operator.controller.guard_index import GuardIndex
+from foo_operator.controller.room import Room
 from foo_operator.domain.config.content import Config, parse_config
+from foo_operator.domain.config.quotas import RESOURCE_QUOTA, parse_quota
 from foo_operator.domain.config.references import CONFIG_MAP, SECRET, Source
 from foo_operator.domain.delivery import Observation
 from foo_operator.domain.encoding import Json
 from foo_operator.domain.foo.owned import DEPLOYMENT, INGRESS, SERVICE, parse_applied
 from foo_operator.domain.foo.spec import Foo, parse_foo
 from foo_operator.domain.guard import objects as guard
+from foo_operator.domain.guard.belonging import JOB
 from foo_operator.domain.names import CONFIG_GUARD, FOO, SOURCE, Key, WorkloadKey
 from foo_operator.domain.objects import Object
 from foo_operator.domain.workloads.kinds import KINDS
@@ -45,13 +48,15 @@ class Cache:
             "Pod": parse_pod,
             CONFIG_GUARD: guard.parse_guard,
             guard.NAMESPACE: guard.parse_namespace,
-            guard.JOB: guard.parse_job,
+            JOB: guard.parse_job,
+            RESOURCE_QUOTA: parse_quota,
             guard.GUARDED_PODS: guard.parse_guarded_pod,
         }
         self.stores: dict[str, Store[Any]] = {
             name: Store(parse, self._changed) for name, parse in parsers.items()
         }
         self.freshness = Freshness()
+        self.room = Room()
         self._foos = FooIndex(self.stores)
         self.guards = GuardIndex(self.stores, may_guard)
 
@@ -88,6 +93,7 @@ class Cache:
         assert item is not None
         for source in self._foos.update(old, new) | self.guards.update(old, new):
             self._forget_content(item.namespace or item.name, source)
+        self.room.update(old, new)
         if isinstance(new, Foo):
             self.freshness.heard_of(new.key)
         self.listener(old, new, origin)

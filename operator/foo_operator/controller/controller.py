@@ -44,6 +44,7 @@ class Controller:
         self._draining = False
         self._working = False
 
+        metrics.SNAPSHOT_BYTES.set_function(lambda: cache.room.snapshot_bytes)
         metrics.MAX_WORKERS.set(WORKERS)
         metrics.ACTIVE_WORKERS.set_function(lambda: len(self._queue.active))
         # A standby queues every Foo and works on none, which is no backlog.

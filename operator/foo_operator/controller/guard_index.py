@@ -5,6 +5,7 @@ marks, no snapshot and no ConfigGuard.
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from foo_operator.controller.indexes import Groups, Users
@@ -27,6 +28,9 @@ from foo_operator.domain.workloads.kinds import KINDS
 from foo_operator.domain.workloads.pods import Pod
 from foo_operator.runtime.cache import Store
 
+MOST_DELETED = 16
+"""Of one CronJob's Jobs and pods."""
+
 
 class GuardIndex:
     def __init__(self, stores: Mapping[str, Store[Any]], may_guard: Callable[[str], bool]) -> None:
@@ -37,6 +41,9 @@ class GuardIndex:
         self._copies: Groups[WorkloadKey, Config] = Groups()
         self._jobs: Groups[WorkloadKey, Job] = Groups()
         self._marked: set[WorkloadKey] = set()
+        self._deleted: dict[WorkloadKey, tuple[GuardedPod | Job, ...]] = {}
+        self._oldest_pods: dict[WorkloadKey, tuple[int, float | None]] = {}
+        """With the version of the workload for which each was read."""
 
     def workloads(self) -> set[WorkloadKey]:
         guards = (guard.key for guard in self._items[CONFIG_GUARD].values())
@@ -58,7 +65,22 @@ class GuardIndex:
             self._copies.get(key, ()),
             self.pods.get(key, ()),
             self._jobs.get(key, ()),
+            self._deleted.get(key, ()),
+            self._oldest_pods.get(key, (0, None))[1],
         )
+
+    def needs_oldest_pod(self, key: WorkloadKey) -> Target | None:
+        """The workload, if it is about to be enrolled and would stop serving for that."""
+        if not self.users.named_by(key):
+            return None
+        target: Target = self._items[key.kind][key.namespace, key.name]
+        is_known = self._oldest_pods.get(key, (None,))[0] == target.version
+        is_at_risk = target.stops_to_roll and target.counts.available and not target.has_own_marks
+        return target if is_at_risk and not is_known else None
+
+    def note_oldest_pod(self, target: Target, created: float | None) -> None:
+        if self.users.named_by(target.key):
+            self._oldest_pods[target.key] = (target.version, created)
 
     def namespace_label(self, name: str) -> str | None:
         namespace = self._items[NAMESPACE].get(("", name))
@@ -92,6 +114,7 @@ class GuardIndex:
                 change(self.pods, each.guarded, each)
             elif isinstance(each, Job):
                 change(self._jobs, each.guarded, each)
+        self._remember_if_deleted(old, new)
         item = new or old
         if isinstance(item, Object) and item.kind == NAMESPACE:
             targets = self._targets_in(item.name)
@@ -103,9 +126,29 @@ class GuardIndex:
 
     def _note(self, key: WorkloadKey, target: Target | None) -> frozenset[Source]:
         self._marked.discard(key)
-        self._marked.update([key] if target and target.marks else [])
+        self._marked.update([key] if target and (target.has_own_marks or target.live) else [])
         uses = target.uses if target and self._is_guarded(target) else ()
+        if not uses:
+            self._deleted.pop(key, None)
+        if not uses or (target and target.has_own_marks):
+            self._oldest_pods.pop(key, None)
         return self.users.put(key, (use.source for use in uses))
+
+    def _remember_if_deleted(self, old: Object | Pod | None, new: Object | Pod | None) -> None:
+        """Kubernetes deletes the pods of a Job that runs out of time, and may delete the Job too.
+
+        They are the evidence. A pod is kept as it was before it was told to end.
+        """
+        if isinstance(old, GuardedPod) and old.job and not old.terminating:
+            is_deleted = not isinstance(new, GuardedPod) or new.terminating
+            if isinstance(new, GuardedPod) and new.disrupted:
+                old = replace(old, disrupted=True)
+        elif isinstance(old, Job):
+            is_deleted = new is None and bool(old.ended)
+        else:
+            return
+        if is_deleted and old.belongs and old.guarded and self.users.named_by(old.guarded):
+            self._deleted[old.guarded] = (*self._deleted.get(old.guarded, ()), old)[-MOST_DELETED:]
 
     def _is_guarded(self, target: Target) -> bool:
         label = self.namespace_label(target.namespace)

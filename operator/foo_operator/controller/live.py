@@ -7,10 +7,14 @@ from foo_operator.domain.config.content import Config, values_of
 from foo_operator.domain.config.references import CONFIG_MAP, SECRET, Source
 from foo_operator.domain.delivery import Delivery, Get, List
 from foo_operator.domain.encoding import Json
-from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.guard.belonging import JOB, belongs_to
+from foo_operator.domain.guard.marks import label_value
+from foo_operator.domain.guard.objects import Job
+from foo_operator.domain.names import GUARDED, WorkloadKey
 from foo_operator.domain.rollout.step import Confirm
+from foo_operator.domain.workloads.pods import parse_pod
 from foo_operator.kube.client import Client
-from foo_operator.kube.resources import BY_KIND
+from foo_operator.kube.resources import BY_KIND, PODS
 from foo_operator.runtime.cache import Origin
 
 
@@ -48,6 +52,36 @@ class LiveReads:
         ):
             for source in unread:
                 await self.refresh(key, source.kind, source.name)
+
+    async def load_oldest_pod(self, key: WorkloadKey) -> None:
+        """Pods that have no marks are not watched, and their age bears on an enrolment."""
+        if target := self._cache.guards.needs_oldest_pod(key):
+            listed = self._client.items(PODS, key.namespace, labelSelector=target.selector)
+            pods = [parse_pod(body) async for body in listed if belongs_to(key, body["metadata"])]
+            created = (pod.created for pod in pods if not (pod.finished or pod.terminating))
+            self._cache.guards.note_oldest_pod(target, min(created, default=None))
+
+    async def absent_snapshots(self, key: WorkloadKey, named: set[Source]) -> set[Source]:
+        """Anyone may ask, by a forged pod. So it lists only snapshots, and twice at most."""
+
+        def absent() -> set[Source]:
+            stores = self._cache.stores
+            found = {
+                each: stores[each.kind].items.get((key.namespace, each.name)) for each in named
+            }
+            return {s for s, c in found.items() if not (isinstance(c, Config) and c.guarded == key)}
+
+        for kind in {each.kind for each in absent()}:
+            await self._read(key, List(kind, f"{GUARDED}={label_value(key)}", ()))
+        return absent()
+
+    async def may_be_job_of(self, key: WorkloadKey, job: str | None) -> bool:
+        """False only for a Job that is known to be someone else's."""
+        jobs = self._cache.stores[JOB].items
+        if job and (key.namespace, job) not in jobs:
+            await self.refresh(key, JOB, job)
+        found = jobs.get((key.namespace, job or ""))
+        return found is None or (isinstance(found, Job) and found.belongs)
 
     async def confirm(self, delivery: Delivery, what: Confirm) -> None:
         key, is_fresh = delivery.workload.key, self._cache.freshness.is_fresh_for

@@ -25,8 +25,6 @@ class Peers:
         self._board = Board()
         self._stale: set[WorkloadKey] = set()
         self._claimed: set[WorkloadKey] = set()
-        self._shortages: dict[str, dict[WorkloadKey, frozenset[str]]] = {}
-        """By namespace: who found no room in a quota, and for which kinds of snapshot."""
         self._asked_for_room: set[WorkloadKey] = set()
 
     def invalidate(self, key: WorkloadKey) -> None:
@@ -59,7 +57,10 @@ class Peers:
     def claim(self, delivery: Delivery, plan: Plan) -> None:
         key, before, after = delivery.workload.key, delivery.workload.state, plan.step.state
         me = self._board.participant(key)
-        if me and plan.commits and after.current not in (before.current, before.last_good):
+        if me and plan.commits and after.leaving and not before.leaving:
+            self._board.put(key, me.left())
+            self._claimed.add(key)
+        elif me and plan.commits and after.current not in (before.current, before.last_good):
             self._board.put(key, me.started(me.wishes.keys() - plan.step.withheld.keys()))
             self._claimed.add(key)
 
@@ -72,16 +73,14 @@ class Peers:
             self._stale.add(key)
 
     def short_of(self, namespace: str) -> frozenset[str]:
-        return frozenset().union(*self._shortages.get(namespace, {}).values())
+        return self._cache.room.short_of(namespace, self._settings.current)
 
     def report_shortage(self, key: WorkloadKey, kinds: frozenset[str]) -> None:
         """A quota is the namespace's, so every workload there gives up its spare snapshots."""
         if not kinds <= self.short_of(key.namespace):
             neighbours = (k for k in self._cache.workloads() if k.namespace == key.namespace)
             self._asked_for_room.update(neighbours)
-        here = self._shortages.pop(key.namespace, {}) | {key: kinds}
-        if here := {who: lacking for who, lacking in here.items() if lacking}:
-            self._shortages[key.namespace] = here
+        self._cache.room.report(key.namespace, key, kinds)
 
     def take_woken(self) -> set[WorkloadKey]:
         self._refresh()

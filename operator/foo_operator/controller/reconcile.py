@@ -22,7 +22,7 @@ from foo_operator.controller.settings import SettingsSource
 from foo_operator.controller.statuses import Statuses
 from foo_operator.controller.unchanged import Unchanged
 from foo_operator.controller.writer import OutdatedError, Writer
-from foo_operator.domain.apply.writes import PutStatus
+from foo_operator.domain.apply.writes import PutStatus, TryPod
 from foo_operator.domain.change.stragglers import Look
 from foo_operator.domain.conditions import status_with
 from foo_operator.domain.delivery import decide, with_conditions
@@ -75,6 +75,7 @@ class Reconciler:
             async with asyncio.timeout(RECONCILE_SECONDS):
                 await self._resolve_claim(key)
                 while True:
+                    await self._live.load_oldest_pod(key)
                     await self._live.load_sources(key)
                     decision = attempt.decision = self._observe_and_decide(attempt)
                     if decision is None or not decision.has_writes:
@@ -91,8 +92,10 @@ class Reconciler:
         return await self._settle_status(attempt)
 
     def _result_if_unchanged(self, key: WorkloadKey) -> Result | None:
-        observation = None if self.peers.short_of(key.namespace) else self._cache.observe(key)
-        rest = self._unchanged.recall(key, observation, self._settings.current, self._clock())
+        observation, short_of = self._cache.observe(key), self.peers.short_of(key.namespace)
+        rest = self._unchanged.recall(
+            key, observation, self._settings.current, short_of, self._clock()
+        )
         return Result(rest.wake_at) if rest else None
 
     def _look(self, key: WorkloadKey) -> Workload | None:
@@ -144,6 +147,8 @@ class Reconciler:
             if failure:
                 attempt.write_failed(plan, write, failure)
                 return
+            if isinstance(write, TryPod):
+                attempt.results.passed.add(write.purpose)
             if finding and isinstance(write, PutStatus):
                 self._statuses.written(attempt.key, write.existing, write.status, finding)
         if plan.commits:

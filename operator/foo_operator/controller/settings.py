@@ -25,6 +25,7 @@ class SettingsSource:
         self._errors: dict[str, str] = {}
         self._export_errors()
         metrics.PAUSED.set_function(lambda: self.current.paused)
+        metrics.SNAPSHOT_LIMIT.set_function(lambda: self.current.snapshot_limit)
 
     def observe(self, secret: Object | None) -> None:
         if self._reset:

@@ -8,6 +8,7 @@ from foo_operator.controller.cache import Cache
 from foo_operator.controller.events import Events
 from foo_operator.controller.peers import Peers
 from foo_operator.controller.settings import SettingsSource
+from foo_operator.domain.config.quotas import Quota
 from foo_operator.domain.config.references import SECRET
 from foo_operator.domain.foo.owned import Deployment
 from foo_operator.domain.foo.spec import Foo
@@ -38,6 +39,7 @@ class Triggers:
         self._peers = peers
         self._settings = settings
         self._events = events
+        self._was_half_full = False
 
     def on_change(self, old: Item | None, new: Item | None, origin: Hashable) -> None:
         item = new or old
@@ -53,11 +55,22 @@ class Triggers:
                 if key != origin:  # A reconcile has already taken its own replies into account.
                     self._queue.add(key, _priority(old, new, origin))
 
+        self._check_room(old, new)
         if isinstance(new, Labelled) and self._cache.may_guard(new.namespace or new.name):
             self._check_label(old, new)
         is_secret = isinstance(item, Object) and item.kind == SECRET
         if is_secret and (item.namespace, item.name) == self._cache.settings_secret:
             self._settings.observe(new if isinstance(new, Object) else None)
+
+    def _check_room(self, old: Item | None, new: Item | None) -> None:
+        """Wakes those who should now give up their spare snapshots."""
+        is_half_full = self._cache.room.is_half_full(self._settings.current)
+        everywhere, self._was_half_full = is_half_full and not self._was_half_full, is_half_full
+        before = old.nearly_full if isinstance(old, Quota) else frozenset()
+        namespace = new.namespace if isinstance(new, Quota) and new.nearly_full - before else None
+        for key in self._cache.workloads() if everywhere or namespace else ():
+            if everywhere or key.namespace == namespace:
+                self._queue.add(key, Priority.NORMAL)
 
     def _check_label(self, old: Item | None, new: Labelled) -> None:
         is_news = not (isinstance(old, Labelled) and old.guard_label == new.guard_label)
@@ -66,6 +79,7 @@ class Triggers:
             self._events.emit(new, "InvalidLabel", problem, warning=True)
 
     def on_new_settings(self) -> None:
+        self._was_half_full = self._cache.room.is_half_full(self._settings.current)
         for key in self._cache.workloads():
             self._queue.add(key, Priority.BACKLOG)
 
@@ -93,7 +107,7 @@ def _is_progress(old: Item | None, new: Item | None) -> bool:
     if isinstance(old, Deployment) and isinstance(new, Deployment):
         return old.generation == new.generation
     if isinstance(old, Target) and isinstance(new, Target):
-        return (old.template, old.marks) == (new.template, new.marks)
+        return (old.template, old.marks, old.live) == (new.template, new.marks, new.live)
     return isinstance(new or old, Pod)
 
 

@@ -19,6 +19,7 @@ from foo_operator.domain.apply.writes import (
     Patch,
     PutStatus,
     Reapply,
+    TryPod,
     Write,
 )
 from foo_operator.domain.conditions import Subject
@@ -26,8 +27,8 @@ from foo_operator.domain.config.content import values_of
 from foo_operator.domain.config.references import SECRET
 from foo_operator.domain.delivery import Delivery
 from foo_operator.domain.encoding import Json
-from foo_operator.domain.guard.objects import GUARDED_PODS
-from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.guard.objects import GUARDED_PODS, has_template_of
+from foo_operator.domain.names import RECEIPT, WorkloadKey
 from foo_operator.domain.objects import Object
 from foo_operator.domain.reasons import Finding
 from foo_operator.kube.client import JSON_PATCH, Client
@@ -47,6 +48,10 @@ class _RewrittenError(Exception):
     """Admission has changed these keys of a snapshot."""
 
 
+class _WouldRestartError(Exception):
+    pass
+
+
 class Writer:
     def __init__(
         self, client: Client, cache: Cache, live: LiveReads, repairs: DriftEvents | None = None
@@ -58,9 +63,19 @@ class Writer:
 
     async def carry_out(self, delivery: Delivery, write: Write) -> Finding | None:
         """Returns what stood in the way, if the API server told."""
-        key, store = delivery.workload.key, self._cache.stores[write.kind]
         if isinstance(write, Evict):
             return await self._evict(delivery, write)
+        if isinstance(write, TryPod):
+            return await self._try_pod(delivery, write)
+        if not (isinstance(write, Create) and write.limit):
+            return await self._change(delivery, write)
+        if self._cache.room.would_pass(write.limit, write.size):
+            return refusals.over_snapshot_limit(write.limit)
+        with self._cache.room.reserving(write.size):
+            return await self._change(delivery, write)
+
+    async def _change(self, delivery: Delivery, write: Write) -> Finding | None:
+        key, store = delivery.workload.key, self._cache.stores[write.kind]
         address = (key.namespace, write.name)
         before = store.items.get(address)
         if isinstance(write, Create) and before:
@@ -71,6 +86,8 @@ class Writer:
             reply = await self._send(key, write)
         except _RewrittenError as error:
             return refusals.rewritten(write, error.args)
+        except _WouldRestartError:
+            return refusals.would_restart(write)
         except ApiError as error:
             if error.namespace_is_terminating:
                 raise
@@ -122,8 +139,34 @@ class Writer:
                 )
         # The reply is no pod. The watch brings it back, as terminating.
         self._cache.stores[GUARDED_PODS].drop((key.namespace, write.name), write.version, key)
-        log.info("%s: evicted pod %s, which had failed on content since replaced", key, write.name)
+        log.info(
+            "%s: evicted pod %s, which had failed on content that it should not have",
+            key,
+            write.name,
+        )
         return None
+
+    async def _try_pod(self, delivery: Delivery, write: TryPod) -> Finding | None:
+        key = delivery.workload.key
+        try:
+            pod = await self._dry_run(key, write.kind, write.body)
+        except ApiError as error:
+            if error.namespace_is_terminating:
+                raise
+            if refusals.QUOTA_IS_FULL in error.message:  # Ending an old pod may make room.
+                return None
+            cause = await self._without_values(error, delivery, write)
+            if not error.refuses_object:
+                return refusals.retrying(write, cause)
+            other = write.unless_refused and TryPod(write.kind, write.name, write.unless_refused)
+            is_ours = not (other and await self._try_pod(delivery, other))
+            return refusals.pod_refused(cause) if is_ours else None
+        has_receipt = RECEIPT in (pod["metadata"].get("annotations") or ())
+        return refusals.webhook_not_reached() if write.needs_receipt and not has_receipt else None
+
+    async def _dry_run(self, key: WorkloadKey, kind: str, body: Json) -> Json:
+        path = BY_KIND[kind].path(key.namespace)
+        return await self._client.request("POST", path, body, params={"dryRun": "All"})
 
     async def _without_values(self, error: ApiError, delivery: Delivery, write: Write) -> str:
         if error.code in (401, 429) or error.lacks_permission:  # It never got to admission.
@@ -151,6 +194,10 @@ class Writer:
             case Patch():
                 body = _guarded(write.body, write.existing.uid, write.existing.version)
                 path = resource.path(key.namespace, write.name)
+                if write.keeps_pods:
+                    trial = await self._client.patch(path, body, STRATEGIC_PATCH, dryRun="All")
+                    if not has_template_of(write.existing, trial):
+                        raise _WouldRestartError
                 return await self._client.patch(path, body, STRATEGIC_PATCH)
         assert isinstance(write, Delete)
         guard = {"uid": write.existing.uid, "resourceVersion": str(write.existing.version)}
@@ -159,8 +206,7 @@ class Writer:
     async def _create(self, key: WorkloadKey, write: Create) -> Json:
         resource = BY_KIND[write.kind]
         if write.dry_run_first:
-            path, dry_run = resource.path(key.namespace), {"dryRun": "All"}
-            trial = await self._client.request("POST", path, write.body, params=dry_run)
+            trial = await self._dry_run(key, write.kind, write.body)
             if keys := _rewritten_keys(write.body, trial):
                 raise _RewrittenError(*keys)
         reply = await self._client.create(resource, key.namespace, write.body)

@@ -46,8 +46,10 @@ class Results:
 
     failed: dict[Hashable, Finding] = field(default_factory=dict)
     """By the purpose of the write."""
+    passed: set[Hashable] = field(default_factory=set)
+    """The purposes of the dry runs that went well."""
     problem: Finding | None = None
-    """The first of those that the status should tell."""
+    """The first of the failures that the status should tell."""
     blocked: bool = False
     """A commit has failed."""
     altered: bool = False

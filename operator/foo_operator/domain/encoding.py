@@ -1,5 +1,6 @@
-"""Compact, stable forms of JSON and of time."""
+"""Compact, stable forms of JSON, of time and of quantities."""
 
+import re
 from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any
@@ -7,6 +8,12 @@ from typing import Any
 import orjson
 
 Json = dict[str, Any]
+
+_UNITS = {
+    "": 1,
+    **{letter: 1000**power for power, letter in enumerate("kMGTPE", 1)},
+    **{f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", 1)},
+}
 
 
 def pack(value: object) -> str:
@@ -35,6 +42,14 @@ def without_nulls(value: Any) -> Any:
     if isinstance(value, list):
         return [without_nulls(item) for item in value]
     return value
+
+
+def parse_quantity(text: str) -> int:
+    """As Kubernetes writes a size or a count, such as 512Mi or 1k. Raises ValueError."""
+    found = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]+)?(?:[eE][0-9]{1,2})?) ?(\w*)", text.strip())
+    if not found or found[2] not in _UNITS:
+        raise ValueError(f"{text!r} is not a size as Kubernetes writes it, such as 256Mi or 1Gi")
+    return int(float(found[1]) * _UNITS[found[2]])
 
 
 def parse_time(text: str | None) -> float:

@@ -29,6 +29,23 @@ def most_pressing(
     settings: Settings,
 ) -> Finding | None:
     """None if all is well."""
+    finding, warning = (
+        _most_pressing(subject, workload, plan, results, pods, settings),
+        plan.step.warning,
+    )
+    if finding and warning not in finding.message:
+        return finding._replace(message=f"{finding.message} {warning}")
+    return finding
+
+
+def _most_pressing(
+    subject: Subject,
+    workload: Workload,
+    plan: Plan,
+    results: Results,
+    pods: PodFindings,
+    settings: Settings,
+) -> Finding | None:
     obstacle, problem = plan.step.obstacle, results.problem
     waits_for = obstacle.reason if obstacle else None
     if problem and problem.reason.stalls:
@@ -45,7 +62,7 @@ def most_pressing(
         return _as_it_stands(subject, Reason.INVALID_SPEC)
     if plan.step.why_withheld:
         # What was left out matters less than that the rest has failed without it.
-        is_settled = workload.state.phase is Phase.SETTLED
+        is_settled = workload.state.phase is Phase.SETTLED and not workload.state.template_is_new
         return (None if is_settled else pods.failure) or plan.step.why_withheld
     if workload.controls.suspend and (plan.alters or waits_for not in (None, Reason.PINNED)):
         return messages.suspended(workload.key)

@@ -21,7 +21,7 @@ ABORTED = f"{GROUP}/aborted"  # on a source, by the plugin
 
 # Set by the operator.
 APPLIED_DIGEST = f"{GROUP}/applied-digest"  # owned object: what was last applied
-ROLLOUT_STATE = f"{GROUP}/rollout-state"  # Deployment: the engine's state
+ROLLOUT_STATE = f"{GROUP}/rollout-state"  # Deployment or snapshot: the engine's state
 ADOPTED_TEMPLATE = f"{GROUP}/adopted-template"  # Deployment: its pods were kept as found
 POD_STAMP = f"{GROUP}/pod-stamp"  # pod: which template, revision and retry it belongs to
 REVISION = f"{GROUP}/revision"  # pod: the one it runs; snapshot: the one it was made for
@@ -34,6 +34,8 @@ SNAPSHOTS = f"{GROUP}/snapshots"
 SNAPSHOT_KEYS = f"{GROUP}/snapshot-keys"
 RECEIPT = f"{GROUP}/snapshots-applied"
 MADE_BY_OPERATOR = f"{GROUP}/made-by-operator"  # ConfigGuard: it goes when guarding ends
+UNCLAIMED = f"{GROUP}/unclaimed"  # snapshot: when it was made, for a workload yet to be created
+LIVE = f"{GROUP}/live"  # the workload itself: the sources that its ConfigGuard makes Live
 GUARD_ANNOTATIONS = (WORKLOAD, SNAPSHOTS, SNAPSHOT_KEYS, RECEIPT, POD_STAMP)
 
 

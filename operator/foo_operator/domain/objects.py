@@ -42,8 +42,7 @@ class Object:
 
 def identity_of(kind: str, body: Json) -> Identity:
     metadata = body["metadata"]
-    owners = metadata.get("ownerReferences", ())
-    owner = next((owner for owner in owners if owner.get("controller")), None)
+    owner = controller_of(metadata)
     label = (metadata.get("labels") or {}).get(names.FOO_LABEL)
     return (
         kind,
@@ -56,6 +55,11 @@ def identity_of(kind: str, body: Json) -> Identity:
         f"{owner['kind']}/{owner['name']}" if owner else None,
         sys.intern(owner["uid"]) if owner else None,
     )
+
+
+def controller_of(metadata: Json) -> Json | None:
+    owners: list[Json] = metadata.get("ownerReferences") or []
+    return next((owner for owner in owners if owner.get("controller")), None)
 
 
 def condition(status: Json, kind: str) -> Json:

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
+from foo_operator.domain.encoding import parse_quantity
+
 
 @dataclass(frozen=True, slots=True)
 class Settings:
@@ -18,6 +20,7 @@ class Settings:
     max_concurrent_rollouts: int = 10
     settle_seconds: float = 2
     flap_limit: int = 10
+    snapshot_limit: int = 512 * 2**20
     log_level: str = "info"
     notify_url: str = field(default="", repr=False)
     prometheus_url: str = field(default="", repr=False)
@@ -81,6 +84,13 @@ def _seconds(text: str) -> float:
     return seconds
 
 
+def _size(text: str) -> int:
+    # A bare 512 is far more likely to lack its unit than to mean bytes.
+    if (size := parse_quantity(text)) < 1000:
+        raise ValueError
+    return size
+
+
 def _level(text: str) -> str:
     levels = {level: level for level in ("debug", "info", "warning", "error")}
     return (levels | {"warn": "warning"})[text.lower()]
@@ -110,6 +120,7 @@ _PARSERS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "maxConcurrentRollouts": ("max_concurrent_rollouts", _count, _COUNT),
     "settleSeconds": ("settle_seconds", _seconds, "a number from 0 to 86400, such as 2 or 0.5"),
     "flapLimit": ("flap_limit", _count, _COUNT),
+    "snapshotLimit": ("snapshot_limit", _size, "a size with its unit, such as 512Mi or 1Gi"),
     "logLevel": ("log_level", _level, "debug, info, warning or error"),
     "notifyURL": ("notify_url", _url, _URL),
     "prometheusURL": ("prometheus_url", _url, _URL),

@@ -10,6 +10,8 @@ from foo_operator.domain.apply.writes import Apply, Write
 from foo_operator.domain.objects import Object
 from foo_operator.domain.reasons import Finding, Reason
 
+QUOTA_IS_FULL = "exceeded quota"
+
 _LONGEST_QUOTE = 1500
 # To mask anything shorter would blot out the message, and protect next to nothing.
 _SHORTEST_VALUE = 4
@@ -57,6 +59,36 @@ def rewritten(write: Write, keys: Iterable[str]) -> Finding:
     )
 
 
+def pod_refused(cause: str) -> Finding:
+    return Finding(
+        Reason.INVALID_SPEC,
+        f"The API server would refuse a new pod: {_quote(cause)}. So no pod is restarted. Change "
+        "the template or the policy. One that names Secrets must allow the snapshots too, or the "
+        "sources must be Live.",
+    )
+
+
+def webhook_not_reached() -> Finding:
+    return Finding(
+        Reason.INVALID_SPEC,
+        "The API server does not reach the operator's webhook for pods, so a new pod would not get "
+        "its snapshots, and no pod is restarted. Check that no firewall or NetworkPolicy blocks "
+        "the webhook's port, and that its configuration covers this namespace.",
+    )
+
+
+def over_snapshot_limit(limit: int) -> Finding:
+    return Finding(
+        Reason.INVALID_SPEC,
+        f"Guarding does not start, since all snapshots together would pass snapshotLimit ({limit} "
+        "bytes). What runs is untouched. Raise that setting, or make large sources Live.",
+    )
+
+
+def would_restart(write: Write) -> Finding:
+    return retrying(write, "admission would change its pod template, and so restart its pods")
+
+
 def retrying(write: Write, cause: str) -> Finding:
     return Finding(
         Reason.PROGRESSING, f"Retrying to write {write.kind} {write.name}: {_quote(cause)}."
@@ -76,7 +108,7 @@ def interrupted(cause: str) -> Finding:
 
 
 def is_about_quota(finding: Finding) -> bool:
-    return "exceeded quota" in finding.message
+    return QUOTA_IS_FULL in finding.message
 
 
 def without_values(message: str, encoded_values: Iterable[str]) -> str:

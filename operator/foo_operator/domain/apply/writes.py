@@ -30,6 +30,8 @@ class Write:
     name: str
     repairs: bool = field(default=False, kw_only=True)
     """It undoes what someone else did to the object."""
+    is_aside: bool = field(default=False, kw_only=True)
+    """If it fails, it is tried again later, but holds nothing up and is not told in the status."""
 
     @property
     def purpose(self) -> Hashable:
@@ -43,6 +45,25 @@ class Create(Write):
 
     body: Json
     dry_run_first: bool = False
+    limit: int | None = None
+    """It also fails if all snapshots together would then hold more bytes."""
+    size: int = 0
+    """Its own, and that of the snapshots which must follow it."""
+
+
+@dataclass(frozen=True, slots=True)
+class TryPod(Write):
+    """A dry run. It fails if admission refuses the pod for anything but a full quota."""
+
+    body: Json
+    needs_receipt: bool = False
+    """It also fails if the pod does not come through our webhook."""
+    unless_refused: Json | None = None
+    """A refusal does not count if this pod is refused too."""
+
+    @property
+    def purpose(self) -> Hashable:
+        return ("TryPod", self.needs_receipt, self.unless_refused is None, self.is_aside)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +88,8 @@ class Reapply(Write):
 class Patch(Write):
     body: Json
     existing: Object
+    keeps_pods: bool = False
+    """It fails if admission would use the occasion to change the pod template."""
 
     @property
     def purpose(self) -> Hashable:

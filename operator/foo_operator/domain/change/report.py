@@ -117,7 +117,7 @@ def _only_the_template_asks_for_more(
     """An edit that shows the pods other keys makes a new snapshot of a source that is as it was."""
     state = workload.state
     return (
-        workload.template.shape != state.good_template.shape
+        workload.template.substance != state.good_template.substance
         and part.changed_at < state.revision(state.last_good).time
         and not _rewritten(good, workload, slot)
     )

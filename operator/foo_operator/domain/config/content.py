@@ -6,13 +6,13 @@ reader guess a weak password.
 
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 
 from foo_operator.domain import names
 from foo_operator.domain.config.abort import Abort, abort_of, ended_abort_of
 from foo_operator.domain.config.authors import Author, authors_of
-from foo_operator.domain.config.references import Source
+from foo_operator.domain.config.references import SECRET, Source
 from foo_operator.domain.encoding import Json, parse_time
 from foo_operator.domain.objects import Object, identity_of
 
@@ -24,6 +24,7 @@ Changes = Mapping[Source, frozenset[str]]
 MORE = "*"
 _MOST_LISTED_KEYS = 20
 _MOST_LISTED_BYTES = 2048
+_CLOCK_SKEW_SECONDS = 30
 
 # Kubernetes fills, rotates and revokes these; a copy would outlive that.
 _LIVE_SECRET_TYPES = ("kubernetes.io/service-account-token", "bootstrap.kubernetes.io/token")
@@ -41,6 +42,11 @@ class Config(Object):
     content: Content = field(repr=False)
     values: Mapping[str, Mapping[str, str]] | None = field(repr=False)
     """By section (data, binaryData) and key. Kept of sources only, as the rest is."""
+    size: int = 0
+    """Of a snapshot, as the next two are."""
+    state: str | None = None
+    unclaimed: bool = False
+    """The webhook made it for a workload that was still to be created, and no backup brought it."""
     authors: tuple[Author, ...] = ()
     abort: Abort | None = None
     ended_abort: Abort | None = None
@@ -73,7 +79,8 @@ def parse_config(kind: str, body: Json, *, is_source: bool) -> Object:
     if not (is_source or plain.claimant or guarded):
         return plain
     always_live = body.get("type") in _LIVE_SECRET_TYPES
-    copy_of = (metadata.get("annotations") or {}).get(names.SOURCE)
+    annotations = metadata.get("annotations") or {}
+    copy_of = annotations.get(names.SOURCE)
     values = values_of(body)
     content = {
         sys.intern(key): blake2b(value.encode(), digest_size=16, person=section.encode()).digest()
@@ -81,10 +88,41 @@ def parse_config(kind: str, body: Json, *, is_source: bool) -> Object:
         for key, value in entries.items()
     }
     created = parse_time(metadata.get("creationTimestamp")) if guarded else 0
-    common = (*identity, always_live, copy_of, guarded, created, content)
+    config = Config(
+        *identity,
+        always_live,
+        copy_of,
+        guarded,
+        created,
+        content,
+        values if is_source else None,
+        size=size_of(kind, values) if copy_of and (guarded or plain.claimant) else 0,
+        state=annotations.get(names.ROLLOUT_STATE) if guarded else None,
+        unclaimed=_was_made_at(annotations.get(names.UNCLAIMED), created),
+    )
     if not is_source:
-        return Config(*common, None)
-    return Config(*common, values, authors_of(body), abort_of(body), ended_abort_of(body))
+        return config
+    return replace(
+        config, authors=authors_of(body), abort=abort_of(body), ended_abort=ended_abort_of(body)
+    )
+
+
+def _was_made_at(annotation: str | None, created: float) -> bool:
+    """A restore keeps the annotation, but gives the object a new time of creation."""
+    try:
+        return bool(annotation) and abs(parse_time(annotation) - created) <= _CLOCK_SKEW_SECONDS
+    except ValueError:
+        return False
+
+
+def size_of(kind: str, values: Mapping[str, Mapping[str, str]]) -> int:
+    """The bytes of the keys and values, as etcd holds them."""
+    return sum(
+        len(key) + (len(value.rstrip("=")) * 3 // 4 if is_base64 else len(value.encode()))
+        for section, entries in values.items()
+        for is_base64 in [kind == SECRET or section == "binaryData"]
+        for key, value in entries.items()
+    )
 
 
 def values_of(body: Json) -> dict[str, dict[str, str]]:

@@ -66,6 +66,10 @@ def snapshot_name(owner: str, source_name: str, revision: int, *salt: object) ->
     return f"{owner}-{stem}-{digest(owner, stem, *salt)[:6]}-r{revision}"
 
 
+def revision_in(name: str) -> int:
+    return names.parse_revision(name.rpartition("-r")[2])
+
+
 def stem_in(owner: str, name: str) -> str:
     """Of a snapshot that is known to be that owner's."""
     return name.removeprefix(f"{owner}-").rsplit("-", 2)[0]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 from foo_operator.domain.apply.managed_fields import covers
 from foo_operator.domain.config.content import Config
@@ -15,11 +15,12 @@ from foo_operator.domain.foo.spec import Foo
 from foo_operator.domain.objects import Object
 from foo_operator.domain.reasons import REFUSALS, Reason
 from foo_operator.domain.rollout.inputs import inputs_of
-from foo_operator.domain.rollout.state import FORMAT, State, pod_stamp
+from foo_operator.domain.rollout.state import State, pod_stamp
 from foo_operator.domain.rollout.stored import LaterFormat, newest
 from foo_operator.domain.rollout.windows import opening_at
 from foo_operator.domain.rollout.workload import Workload
 from foo_operator.domain.settings import Settings
+from foo_operator.domain.workloads.downtime import why_a_deployment_is_down
 from foo_operator.domain.workloads.health import Timing, health_of
 from foo_operator.domain.workloads.pods import Pod
 
@@ -131,6 +132,9 @@ def observe(objects: FooObjects, settings: Settings, now: float) -> ObservedFoo:
         awaits_check=foo.reason is Reason.CHECK_UNAVAILABLE,
         window=opening_at(policy.windows, now),
         risk=(foo.spec.rollout.risk, not foo.spec.has_readiness_probe),
+        serving=any(holder.available for holder in holders),
+        stops_to_roll=bool(progress and _stops_to_roll(foo.spec.rollout.strategy, progress.wanted)),
+        keeps_old_template=bool(progress and progress.keeps_old_template),
     )
     later_format = stored.format if isinstance(stored, LaterFormat) else 0
     return ObservedFoo(
@@ -181,7 +185,12 @@ def _name_snapshot(foo_name: str, source: Source, revision: int) -> str:
 
 def _still_runs(state: State, running: Deployment | None) -> bool:
     """The edit that drops the last source may yet be refused, so the state counts until then."""
-    return bool(running and state.format == FORMAT and running.progress.stamp == state.pod_stamp)
+    return bool(running and state.format > 1 and running.progress.stamp == state.pod_stamp)
+
+
+@lru_cache(maxsize=256)
+def _stops_to_roll(strategy: str, pods: int) -> bool:
+    return why_a_deployment_is_down(unpack(strategy), pods) is not None
 
 
 def _is_idle(foo: Foo, running: Deployment) -> bool:

@@ -2,15 +2,14 @@
 
 import sys
 from dataclasses import dataclass
-from functools import lru_cache
 
 from foo_operator.domain import names
 from foo_operator.domain.apply.managed_fields import applied_fields
 from foo_operator.domain.apply.writes import Applied
 from foo_operator.domain.config.references import Source, named_by
-from foo_operator.domain.encoding import Json, pack, unpack
+from foo_operator.domain.encoding import Json, pack
 from foo_operator.domain.objects import Identity, Object, condition, identity_of
-from foo_operator.domain.rollout.stored import Stored, load_state
+from foo_operator.domain.rollout.stored import Stored, parse_state
 from foo_operator.domain.workloads.deployment import DEPLOYMENTS
 from foo_operator.domain.workloads.kind import Progress
 
@@ -89,7 +88,7 @@ def _parse_deployment(applied: tuple[*Identity, str | None, str], body: Json) ->
     return Deployment(
         *applied,
         progress=DEPLOYMENTS.progress(body),
-        stored=_parse_state(annotations.get(names.ROLLOUT_STATE)),
+        stored=parse_state(annotations.get(names.ROLLOUT_STATE)),
         references=named_by(template["spec"]),
         generation=metadata["generation"],
         selector=pack(selector),
@@ -102,11 +101,3 @@ def _parse_deployment(applied: tuple[*Identity, str | None, str], body: Json) ->
         has_status="observedGeneration" in status,
         completed=condition(status, "Progressing").get("reason") == "NewReplicaSetAvailable",
     )
-
-
-@lru_cache(maxsize=64)  # It comes again with each step of the Deployment's progress.
-def _parse_state(annotation: str | None) -> Stored:
-    try:
-        return load_state(unpack(annotation)) if annotation else None
-    except ValueError:
-        return None

@@ -63,7 +63,7 @@ def _pruning(seen: ObservedFoo, step: Step) -> tuple[list[Delete], Confirm]:
     if state.current or running is None:
         # Until the Deployment's controller has caught up, it may start pods of an older revision.
         prunable_after = 0 if seen.workload.health.observed else state.latest
-    elif running.progress.observed and running.progress.rolled_out:
+    elif running.progress.observed and running.progress.rolled_out and not running.progress.paused:
         prunable_after = 0
     else:  # Without a state, nothing protects what old ReplicaSets may still start pods on.
         return [], Confirm.NOTHING

@@ -6,5 +6,5 @@ pod as it is created. The state lives in the workload's ConfigGuard.
 
 Two hands write the marks. The leader does when content changes (`plan`). The webhook does within
 the owner's own write (`workload_review`), so that an edit and its content cost one restart, and the
-leader then takes that into the state (`adoption`).
+leader then takes that into the state (`adoption`). If the state is lost, `recovery` finds it again.
 """

@@ -2,20 +2,72 @@
 
 That is the webhook's work on an edit, or `kubectl rollout undo`. The pods are moving already, so
 there is nothing to decide, only to record. Every replica derives the same from the same objects,
-and so the others know of a trial before the leader has stored it.
+and so the others know of a trial before the leader has stored it. Marks that would bring rejected
+content back are not taken in, and so the leader replaces them.
 """
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from foo_operator.domain.config.snapshots import Snapshot
+from foo_operator.domain.config.snapshots import Snapshot, revision_in, snapshot_id
+from foo_operator.domain.guard.marks import Marks
+from foo_operator.domain.guard.objects import Target
 from foo_operator.domain.rollout.revisions import candidate_for, recorded_snapshots
 from foo_operator.domain.rollout.state import Binding, State
-from foo_operator.domain.rollout.transitions import begin_trial, switch_and_take_edit, take_back
+from foo_operator.domain.rollout.transitions import (
+    begin_trial,
+    switch_and_take_edit,
+    take_back,
+    with_lingering,
+)
 from foo_operator.domain.rollout.workload import Workload
 
 
-def adopt(workload: Workload, marked: Mapping[str, Snapshot], retry: int, now: float) -> State:
+def in_step_with_marks(workload: Workload, target: Target, now: float) -> State:
+    state, marks = with_lingering(workload, workload.state), target.marks
+    if marks.id == state.delivered:
+        state = replace(state, replacing="")
+        is_our_write = state.own_generation == target.generation and state.current
+        return _with_what_admission_added(workload, state) if is_our_write else state
+    marked = {} if marks.id == state.replacing else marked_snapshots(workload, marks)
+    if not marked or workload.revives_rejected(marked):
+        return state
+    adopted = _adopt(replace(workload, state=state), marked, marks.retry, now)
+    return replace(adopted, delivered=marks.id, replacing="")
+
+
+def marked_snapshots(workload: Workload, marks: Marks) -> dict[str, Snapshot]:
+    """By slot. Empty if the marks are damaged, or name a snapshot that the workload lacks.
+
+    The exception is a real edit whose snapshot was refused. It runs, so it must be recorded.
+    """
+    if not (marks.are_intact and marks.belong_to(workload.key)):
+        return {}
+    is_whole = marks.references() <= {each.reference for each in workload.snapshots.values()}
+    if not (is_whole or (workload.state.current and workload.has_real_edit)):
+        return {}
+    named = marks.snapshots()
+    return {
+        slot: workload.snapshots.get(snapshot_id(source.kind, named[source]))
+        or Snapshot(named[source], source, revision_in(named[source]), {})
+        for slot, present in workload.sources.items()
+        if (source := present.use.source) in named
+    }
+
+
+def _with_what_admission_added(workload: Workload, state: State) -> State:
+    """Another webhook may rewrite the template in our own write. That is nobody's edit."""
+    if not (workload.is_edited and workload.sources):
+        return state
+    return replace(
+        state,
+        template=workload.template,
+        good_template=workload.template if state.has_good_template else state.good_template,
+        bindings=tuple(present.binding for present in workload.sources.values()),
+    )
+
+
+def _adopt(workload: Workload, marked: Mapping[str, Snapshot], retry: int, now: float) -> State:
     """`marked` has the snapshots that the template names, by slot."""
     workload = replace(workload, sources={slot: workload.sources[slot] for slot in marked})
     state, candidate = replace(workload.state, enrolling=False), candidate_for(workload, marked)

@@ -11,12 +11,13 @@ _ROOM_FOR_MARKS = 128 * 1024
 
 
 def why_unguarded(workload: Object, namespace_label: str | None) -> str | None:
-    """None if it is guarded."""
+    """None if it is guarded. A label can vanish by accident, so the marks keep it so for now."""
     if workload.controller:
         return f"it is controlled by {workload.controller}"
     if not isinstance(workload, Target):
         return f"it has the label {names.FOO_LABEL}, which hands it to a Foo"
-    if not _is_asked_for(workload, namespace_label):
+    is_leaving = workload.has_own_marks and workload.guard_label != "false"
+    if not (is_asked_for(workload, namespace_label) or is_leaving):
         command = f"kubectl label --overwrite -n {workload.namespace} {workload.key.argument}"
         return f"its labels do not ask for it. To guard it: {command} {names.GUARD}=true"
     if not workload.uses:
@@ -44,8 +45,8 @@ def label_problem(item: Labelled) -> str | None:
     )
 
 
-def _is_asked_for(target: Target, namespace_label: str | None) -> bool:
+def is_asked_for(target: Target, namespace_label: str | None) -> bool:
     label = namespace_label if target.guard_label is None else target.guard_label
     if label in (None, "true", "false"):
         return label == "true"
-    return bool(target.marks)  # Whatever was meant, a guess could restart the pods.
+    return target.has_own_marks  # Whatever was meant, a guess could restart the pods.

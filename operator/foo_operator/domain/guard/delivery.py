@@ -56,6 +56,6 @@ class GuardDelivery:
         if Confirm.STATE in what:
             yield Get(names.CONFIG_GUARD, self.subject.name)
         if Confirm.SUBJECT in what and key.kind in KINDS:  # Whether it is there, and is guarded.
-            if not seen.target:
+            if not seen.target or self.workload.leaving:
                 yield Get(NAMESPACE, key.namespace)
             yield Get(key.kind, key.name)

@@ -36,7 +36,10 @@ def job_health(
     pods: Sequence[GuardedPod],
     behind_since: float,
 ) -> Health:
-    """`behind_since`: when the status first said that a change was not being applied."""
+    """`behind_since`: when the status first said that a change was not being applied.
+
+    The Jobs and pods include those that Kubernetes has deleted lately, as they were last seen.
+    """
     state = workload.state
     ended = [
         job
@@ -47,14 +50,17 @@ def job_health(
     last = ended[-1] if ended else None
     failure = f"Job {last.name} failed ({last.failure})" if last and last.failure else None
     unjudged = failure if state.phase is not Phase.SETTLED else None
-    kept_none = not any(job.ended for job in jobs)
+    began = target.last_success_began
+    is_not_kept = not any(job.ended and job.ended >= began for job in jobs)
+    completed = not failure if last else is_not_kept and began > state.started
     return Health(
         observed=True,
         rolled_out=not unjudged,
         has_pods=True,
         pods=tuple(sorted(pod.name for pod in pods if last and pod.job == last.name)),
         failure=unjudged,
-        completed=not failure if last else kept_none and target.last_success_began > state.started,
+        works=completed,
+        completed=completed,
         stopped_working=bool(last and failure and last.ended >= behind_since),
     )
 
@@ -62,5 +68,8 @@ def job_health(
 def _is_evidence(job: Job, pods: Sequence[GuardedPod]) -> bool:
     if any(pod.bypassed for pod in pods):
         return False
-    # Time can also run out while a pod waits for a node or an image.
-    return job.failure != "DeadlineExceeded" or any(pod.has_run or pod.crashed for pod in pods)
+    if not job.failure or any(p.evicted_at or (p.has_failed and not p.disrupted) for p in pods):
+        return True
+    # Time can also run out while a pod waits for a node or an image, or after it has lost one.
+    hung = any(pod.has_run for pod in pods) and not any(pod.disrupted for pod in pods)
+    return hung and job.failure == "DeadlineExceeded"

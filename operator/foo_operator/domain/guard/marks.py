@@ -1,4 +1,4 @@
-"""What the operator adds to a guarded pod template. It is all that it changes in the workload.
+"""What the operator adds to a guarded pod template. Only `live_note` stands elsewhere.
 
     label  guarded        selects the pod for the webhook, and for the operator's watch
            workload       Deployment/shop
@@ -12,7 +12,7 @@ they are made.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
 from foo_operator.domain import names
@@ -57,7 +57,7 @@ class Marks(NamedTuple):
         stamp = ",".join(f"{_prefix(use)}={name}" for use, name in snapshots.items())
         partial = (use for use in snapshots if use.keys is not None)
         annotations = {
-            names.WORKLOAD: f"{key.kind}/{key.name}",
+            names.WORKLOAD: _title(key),
             names.SNAPSHOTS: stamp,
             names.SNAPSHOT_KEYS: ",".join(
                 f"{_prefix(u)}={'+'.join(sorted(u.keys or ()))}" for u in partial
@@ -69,6 +69,10 @@ class Marks(NamedTuple):
     @property
     def id(self) -> str:
         return digest(self.label, self.annotations)
+
+    def belong_to(self, key: WorkloadKey) -> bool:
+        """If not, they came with a copy of another workload's template."""
+        return self.label == label_value(key) or self._get(names.WORKLOAD) == _title(key)
 
     @property
     def template_digest(self) -> str:
@@ -131,6 +135,24 @@ def guard_name(key: WorkloadKey) -> str:
 def label_value(key: WorkloadKey) -> str:
     name = guard_name(key)
     return name if len(name) <= 63 else f"{name[:46].rstrip('.-')}-{digest(name)}"
+
+
+def live_note(sources: Iterable[Source]) -> str | None:
+    """An annotation on the workload itself. It outlasts the ConfigGuard, and restarts no pod."""
+    return ",".join(sorted(source.argument for source in sources)) or None
+
+
+def live_in(note: str) -> frozenset[Source]:
+    entries = (item.partition("/") for item in note.split(","))
+    return frozenset(
+        Source(_KINDS[kind], name)
+        for kind, _, name in entries
+        if kind in _KINDS and re.fullmatch(_NAME, name)
+    )
+
+
+def _title(key: WorkloadKey) -> str:
+    return f"{key.kind}/{key.name}"
 
 
 def _prefix(use: Use) -> str:

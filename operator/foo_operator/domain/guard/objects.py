@@ -1,6 +1,7 @@
 """The objects around a guarded workload, trimmed to what deciding needs."""
 
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import lru_cache
 
@@ -14,20 +15,22 @@ from foo_operator.domain.config.references import (
     uses_of,
 )
 from foo_operator.domain.encoding import Json, digest, pack, parse_time, unpack
-from foo_operator.domain.guard.marks import Marks, guard_name
+from foo_operator.domain.guard.belonging import JOB, belongs_to, is_job_of, job_of
+from foo_operator.domain.guard.marks import Marks, guard_name, live_in
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.objects import Object, condition, identity_of
 from foo_operator.domain.rollout.stored import Stored, load_state
 from foo_operator.domain.rollout.workload import NO_CONTROLS, Controls
+from foo_operator.domain.workloads.downtime import why_down
 from foo_operator.domain.workloads.kind import Counts, Progress, selector_text
 from foo_operator.domain.workloads.kinds import KINDS
-from foo_operator.domain.workloads.pods import Pod, parse_pod
+from foo_operator.domain.workloads.pods import Pod, has_exited_with_error, parse_pod
 
 NAMESPACE = "Namespace"
-JOB = "Job"
 GUARDED_PODS = "GuardedPod"
 """The name of their store. They are watched apart from the pods of Foos."""
 
+_NO_SOURCES: frozenset[Source] = frozenset()
 _KINDS_BY_PREFIX = {name.lower(): name for name in KINDS}
 
 
@@ -46,10 +49,14 @@ class Target(Labelled):
     """Packed, and without the marks."""
     uses: tuple[Use, ...]
     marks: Marks
+    live: frozenset[Source]
+    """As its annotation has them."""
+    generation: int
     progress: Progress
     counts: Counts
     selector: str
     risk: tuple[float, ...]
+    stops_to_roll: bool
     deadline_seconds: int | None
     waits_for_failed_pods: bool
     created: float
@@ -66,6 +73,10 @@ class Target(Labelled):
     def template_digest(self) -> str:
         return digest(self.template)
 
+    @property
+    def has_own_marks(self) -> bool:
+        return bool(self.marks) and self.marks.belong_to(self.key)
+
 
 @dataclass(frozen=True, slots=True)
 class ConfigGuard(Subject):
@@ -76,6 +87,7 @@ class ConfigGuard(Subject):
     stored: Stored = None
     workload_uid: str | None = None
     made_by_operator: bool = False
+    created: float = 0
 
     @property
     def key(self) -> WorkloadKey:
@@ -86,14 +98,20 @@ class ConfigGuard(Subject):
 class GuardedPod(Pod):
     uid: str
     guarded: WorkloadKey | None
+    """The one that its marks name."""
+    belongs: bool
+    """To that one, as far as the pod itself tells."""
     bypassed: bool
-    """It was created without the webhook, so it reads the sources themselves."""
+    """It did not get all its snapshots, so it reads sources themselves."""
     job: str | None
+    has_failed: bool
+    """A container of it has exited with an error."""
 
 
 @dataclass(frozen=True, slots=True)
 class Job(Object):
     guarded: WorkloadKey
+    belongs: bool
     stamp: str | None
     references: frozenset[Source]
     created: float
@@ -129,6 +147,7 @@ def parse_guard(body: Json) -> ConfigGuard:
         workload_uid=status.get("workloadUID"),
         made_by_operator=names.MADE_BY_OPERATOR in (metadata.get("annotations") or ())
         and all(each.get("manager") != "helm" for each in metadata.get("managedFields") or ()),
+        created=parse_time(metadata.get("creationTimestamp")),
     )
 
 
@@ -153,10 +172,14 @@ def parse_target(kind_name: str, body: Json) -> Object:
         template=packed,
         uses=_uses(packed),
         marks=Marks.of(metadata),
+        live=live_in(annotations[names.LIVE]) if names.LIVE in annotations else _NO_SOURCES,
+        generation=body["metadata"]["generation"],
         progress=kind.progress(body),
         counts=kind.counts(status),
         selector=selector_text(spec.get("selector") or {}),
         risk=(kind.risk(body), not has_readiness_probe(template.get("spec") or {})),
+        # A StatefulSet's other pods may be of no use without the one that has ended.
+        stops_to_roll=not kind.runs_jobs and bool(kind.risk(body) or why_down(kind_name, body)),
         deadline_seconds=spec.get("progressDeadlineSeconds"),
         waits_for_failed_pods=kind.waits_for_failed_pods(body),
         created=parse_time(body["metadata"].get("creationTimestamp")),
@@ -167,14 +190,24 @@ def parse_target(kind_name: str, body: Json) -> Object:
     )
 
 
+def has_template_of(existing: Object, body: Json) -> bool:
+    found = parse_target(existing.kind, body)
+    if not (isinstance(existing, Target) and isinstance(found, Target)):
+        return False
+    return (existing.template, existing.marks) == (found.template, found.marks)
+
+
 def parse_guarded_pod(body: Json) -> GuardedPod:
     pod, metadata = parse_pod(body), body["metadata"]
+    guarded = names.guarded_workload(pod.namespace, metadata)
     return GuardedPod(
         **{field.name: getattr(pod, field.name) for field in fields(Pod)},
         uid=metadata["uid"],
-        guarded=names.guarded_workload(pod.namespace, metadata),
+        guarded=guarded,
+        belongs=guarded is not None and belongs_to(guarded, metadata),
         bypassed=names.RECEIPT not in (metadata.get("annotations") or ()),
-        job=(metadata.get("labels") or {}).get("batch.kubernetes.io/job-name"),
+        job=job_of(metadata),
+        has_failed=has_exited_with_error(body.get("status") or {}),
     )
 
 
@@ -188,12 +221,19 @@ def parse_job(body: Json) -> Object:
     return Job(
         *identity,
         guarded=guarded,
+        belongs=is_job_of(guarded, body["metadata"]),
         stamp=pod["annotations"].get(names.POD_STAMP),
         references=frozenset() if ending else Marks.of(pod).references(),
         created=parse_time(body["metadata"]["creationTimestamp"]),
         ended=parse_time(ending.get("lastTransitionTime")),
         failure=ending.get("reason", "Failed") if ending.get("type") == "Failed" else None,
     )
+
+
+def own_pods(pods: Iterable[GuardedPod], jobs: Iterable[Object]) -> list[GuardedPod]:
+    """Less the copies, and the pods of Jobs that are known to be someone else's."""
+    foreign = {(j.namespace, j.name) for j in jobs if not (isinstance(j, Job) and j.belongs)}
+    return [pod for pod in pods if pod.belongs and (pod.namespace, pod.job) not in foreign]
 
 
 def _guard_label(body: Json) -> str | None:

@@ -1,27 +1,27 @@
 """Turns a guarded workload's cached objects into the engine's workload."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from foo_operator.domain.config.content import Config
 from foo_operator.domain.config.references import Source
-from foo_operator.domain.config.snapshots import Snapshot, snapshot_id, snapshot_name
+from foo_operator.domain.config.snapshots import Snapshot, revision_in, snapshot_id, snapshot_name
 from foo_operator.domain.encoding import parse_time, unpack
-from foo_operator.domain.guard import evidence
-from foo_operator.domain.guard.adoption import adopt
-from foo_operator.domain.guard.choice import why_unguarded
+from foo_operator.domain.guard import evidence, recovery
+from foo_operator.domain.guard.adoption import in_step_with_marks
+from foo_operator.domain.guard.choice import is_asked_for, why_unguarded
 from foo_operator.domain.guard.marks import Marks, label_value
-from foo_operator.domain.guard.objects import ConfigGuard, GuardedPod, Job, Target
-from foo_operator.domain.names import WorkloadKey, parse_revision
+from foo_operator.domain.guard.objects import ConfigGuard, GuardedPod, Job, Target, own_pods
+from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.objects import Object, condition
 from foo_operator.domain.reasons import REFUSALS, Reason
-from foo_operator.domain.rollout.inputs import Inputs, inputs_of
+from foo_operator.domain.rollout.inputs import Inputs, inputs_of, missing_of
 from foo_operator.domain.rollout.state import Phase, State
-from foo_operator.domain.rollout.stored import LaterFormat
+from foo_operator.domain.rollout.stored import LaterFormat, Stored
 from foo_operator.domain.rollout.windows import opening_at
-from foo_operator.domain.rollout.workload import Policy, Present, Workload
+from foo_operator.domain.rollout.workload import KeysBySlot, Leaving, Policy, Present, Workload
 from foo_operator.domain.settings import Settings
 from foo_operator.domain.workloads.health import Health
 from foo_operator.domain.workloads.kinds import KINDS
@@ -39,6 +39,10 @@ class GuardObjects:
     """The snapshots that are marked as its."""
     pods: tuple[GuardedPod, ...] = ()
     jobs: tuple[Job, ...] = ()
+    deleted: tuple[GuardedPod | Job, ...] = ()
+    """A CronJob's latest, as they were last seen."""
+    oldest_pod: float | None = None
+    """When it was created. Known only where it bears on an enrolment."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,17 +54,30 @@ class ObservedGuard:
     workload: Workload
     later_format: int
     missing: tuple[str, ...]
-    """Sources and keys. They hold up nothing, and so the engine is not told of them."""
+    """Sources and keys. The engine is told only of those that no snapshot stands in for."""
     sources: Mapping[Source, Config]
     copies: Mapping[Source, Config]
     """Its snapshots, by their own names."""
+    pods: Sequence[GuardedPod]
+    """Its own, without the copies."""
+    live: frozenset[Source]
+    is_recovered: bool
+    """The ConfigGuard has no state, so the marks and the snapshots stand in."""
     settings: Settings
     now: float
+
+    @property
+    def awaits_restore(self) -> bool:
+        """More of a backup may be about to arrive, so nothing is written yet."""
+        state, target = self.workload.state, self.target
+        if not (target and self.is_recovered and self.now < state.restored):
+            return False
+        return not (self.subject.uid and recovery.is_complete(state, target, self.copies))
 
     def marks_for(self, state: State, new: tuple[Snapshot, ...] = ()) -> Marks:
         """What the pod template should say under that state. `new` are about to be made."""
         target, workload = self.target, self.workload
-        if target is None:
+        if target is None or state.leaving:
             return Marks()
         known = {**workload.snapshots, **{snapshot.id: snapshot for snapshot in new}}
         ids = state.revision(state.current).snapshots
@@ -71,8 +88,22 @@ class ObservedGuard:
             and present.use.required_keys <= snapshot.content.keys()
         }
         # An edit that went past the webhook has restarted the pods already.
-        template = target.marks.template_digest or target.template_digest
-        return Marks.make(workload.key, template, state.retry, snapshots)
+        template = target.marks.template_digest if target.has_own_marks else ""
+        return Marks.make(workload.key, template or target.template_digest, state.retry, snapshots)
+
+    def marks_to_write(self, state: State, new: tuple[Snapshot, ...] = ()) -> Marks:
+        """New marks restart the pods. The loss of a source or snapshot is no reason for that."""
+        found, workload = self.objects.found, self.workload
+        if not isinstance(found, Target):
+            return Marks()
+        if self.target is None:  # Those of a copied template do no harm.
+            return Marks() if found.has_own_marks else found.marks
+        before = workload.state
+        stays = (state.current, state.retry) == (before.current, before.retry)
+        lacks_something = workload.missing or not workload.fits(state.current)
+        if stays and lacks_something and not (before.replacing or state.leaving):
+            return found.marks
+        return self.marks_for(state, new)
 
 
 def observe(
@@ -86,14 +117,15 @@ def observe(
     copies, snapshots = _snapshots(objects)
     # Old ReplicaSets hold on to names, so none may come back with other content.
     name_snapshot = partial(_name_snapshot, key, salt or (found and (found.uid, found.version)))
-    uses = (
-        [replace(u, live=True) if u.source in guard.live else u for u in target.uses]
-        if target
-        else []
-    )
-    stored = _stored(objects, snapshots)
+    live = guard.live if guard.uid or not target else target.live
+    uses = [replace(u, live=True) if u.source in live else u for u in target.uses] if target else []
+
+    in_status = _in_status(objects, snapshots)
+    stored = in_status or _recovered(objects, target, copies)
+    state = stored if isinstance(stored, State) else None
     template = target.template if target else ""
-    inputs = inputs_of(template, uses, sources, stored, snapshots.values(), name_snapshot)
+    inputs = inputs_of(template, uses, sources, state, snapshots.values(), name_snapshot)
+    present = _despite_missing(inputs, target, sources, snapshots)
 
     own = (
         {"progressDeadlineSeconds": target.deadline_seconds}
@@ -102,16 +134,17 @@ def observe(
     )
     policy = Policy.of(own | unpack(guard.rollout))
     progress = target.progress if target else None
+    serving = bool(target and target.counts.available)
     workload = Workload(
         key=key,
         policy=policy,
         controls=guard.controls,
-        state=inputs.state if found else _left_by_deleted(stored),
+        state=inputs.state if found else _left_by_deleted(state),
         health=Health(),
         template=inputs.template,
         edit_can_wait=False,
-        sources=_despite_missing(inputs, target, sources, snapshots),
-        missing=(),
+        sources=present,
+        missing=inputs.missing if serving and len(present) < len(inputs.sources) else (),
         snapshots=snapshots,
         name_snapshot=name_snapshot,
         in_use=_in_use(objects),
@@ -121,30 +154,88 @@ def observe(
         awaits_check=guard.reason is Reason.CHECK_UNAVAILABLE,
         window=opening_at(policy.windows, now),
         risk=target.risk if target else (),
+        serving=serving,
+        stops_to_roll=bool(target and target.stops_to_roll and target.progress.wanted),
+        keeps_old_template=bool(progress and progress.keeps_old_template),
         runs_jobs=key.kind in KINDS and KINDS[key.kind].runs_jobs,
+        absent=tuple(name for use in uses for name in missing_of(use, sources.get(use.source))),
     )
-    later = guard.stored.format if isinstance(guard.stored, LaterFormat) else 0
+    later = stored.format if isinstance(stored, LaterFormat) else 0
+    if target and not later:
+        workload = _with_marks(workload, target, objects, now)
+    elif isinstance(found, Target) and isinstance(in_status, State) and in_status.leaving:
+        workload = _having_left(workload, found, in_status.started, now)
     seen = ObservedGuard(
-        objects, guard, target, workload, later, inputs.missing, sources, copies, settings, now
+        objects=objects,
+        subject=guard,
+        target=target,
+        workload=workload,
+        later_format=later,
+        missing=inputs.missing,
+        sources=sources,
+        copies=copies,
+        pods=own_pods(objects.pods, objects.jobs),
+        live=frozenset(use.source for use in uses if use.live),
+        is_recovered=not in_status and bool(state),
+        settings=settings,
+        now=now,
     )
-    return _with_health(_in_step_with_marks(seen, target), target) if target and not later else seen
+    return _with_health(seen, target) if target and not later else seen
 
 
-def _in_step_with_marks(seen: ObservedGuard, target: Target) -> ObservedGuard:
-    workload, marks, state = seen.workload, target.marks, seen.workload.state
-    if marks.id == state.delivered:
-        state = replace(state, replacing="")
-    elif marks.id != state.replacing and (marked := _marked_snapshots(workload, marks)):
-        state = adopt(workload, marked, marks.retry, seen.now)
-        state = replace(state, delivered=marks.id, replacing="")
-    restarts_pods = target.counts.replicas > 0 and not workload.idle
-    enrolling = bool(workload.sources) and not state.current and restarts_pods
-    return replace(seen, workload=replace(workload, state=state, enrolling=enrolling))
+def _with_marks(workload: Workload, target: Target, objects: GuardObjects, now: float) -> Workload:
+    state = in_step_with_marks(workload, target, now)
+    is_asked = is_asked_for(target, objects.namespace_label)
+    restarts_pods = target.counts.replicas > 0 and target.progress.wanted > 0
+    enrolling = bool(workload.sources) and not state.current and restarts_pods and is_asked
+    is_at_risk = enrolling and workload.would_stop_serving
+    return replace(
+        workload,
+        state=state,
+        enrolling=enrolling,
+        leaving=None if is_asked else Leaving(_sources_of(target), state.leaving),
+        unread=_written_after(objects.oldest_pod, workload) if is_at_risk else {},
+    )
+
+
+def _having_left(workload: Workload, found: Target, since: float, now: float) -> Workload:
+    """It keeps its place until its pods are back on the sources, so that others wait their turn."""
+    progress, deadline = found.progress, since + workload.policy.progress_deadline_seconds
+    is_idle = progress.paused or progress.wanted == 0
+    has_come_up = found.counts.available == found.counts.replicas and progress.partial
+    if is_idle or (progress.observed and (progress.rolled_out or has_come_up)):
+        return workload
+    is_overdue = now >= deadline
+    return replace(
+        workload,
+        leaving=Leaving(_sources_of(found), has_begun=True),
+        health=Health(
+            cannot_start="its pods have not come up" if is_overdue else None,
+            changes_at=None if is_overdue else deadline,
+        ),
+    )
+
+
+def _sources_of(target: Target) -> frozenset[Source]:
+    return frozenset(use.source for use in target.uses)
+
+
+def _written_after(time: float | None, workload: Workload) -> KeysBySlot:
+    written = {
+        slot: frozenset(
+            key
+            for author in present.authors
+            for key in author.keys
+            if time is not None and author.time > time and present.use.sees(key)
+        )
+        for slot, present in workload.sources.items()
+    }
+    return {slot: keys for slot, keys in written.items() if keys}
 
 
 def _with_health(seen: ObservedGuard, target: Target) -> ObservedGuard:
     workload, objects = seen.workload, seen.objects
-    if seen.marks_for(workload.state) != target.marks:
+    if seen.marks_to_write(workload.state) != target.marks:
         cause = "its pod template cannot be written" if workload.refused else None
         health = Health(cannot_start=cause)
     elif workload.runs_jobs:
@@ -152,24 +243,14 @@ def _with_health(seen: ObservedGuard, target: Target) -> ObservedGuard:
         behind = (
             parse_time(ready["lastTransitionTime"]) if ready.get("status") == "False" else math.inf
         )
-        health = evidence.job_health(workload, target, objects.jobs, objects.pods, behind)
+        jobs = [*objects.jobs, *(each for each in objects.deleted if isinstance(each, Job))]
+        pods = [pod for pod in seen.pods if not pod.terminating]
+        pods += (each for each in objects.deleted if isinstance(each, GuardedPod))
+        own_jobs = [job for job in jobs if job.belongs]
+        health = evidence.job_health(workload, target, own_jobs, pods, behind)
     else:
-        health = evidence.pod_health(workload, target, objects.pods, seen.now)
+        health = evidence.pod_health(workload, target, seen.pods, seen.now)
     return replace(seen, workload=replace(workload, health=health))
-
-
-def _marked_snapshots(workload: Workload, marks: Marks) -> dict[str, Snapshot]:
-    """By slot. Empty if the marks are damaged or name a snapshot that the workload lacks."""
-    if not marks.are_intact or not marks.references() <= {
-        s.reference for s in workload.snapshots.values()
-    }:
-        return {}
-    named = marks.snapshots()
-    return {
-        slot: workload.snapshots[snapshot_id(source.kind, named[source])]
-        for slot, present in workload.sources.items()
-        if (source := present.use.source) in named
-    }
 
 
 def _despite_missing(
@@ -197,18 +278,25 @@ def _despite_missing(
     return result
 
 
-def _stored(objects: GuardObjects, snapshots: Mapping[str, Snapshot]) -> State | None:
+def _in_status(objects: GuardObjects, snapshots: Mapping[str, Snapshot]) -> Stored:
     """A ConfigGuard may outlive its workload. The state goes on only if the snapshots do too."""
     guard, state = objects.subject, objects.subject.stored
-    if not isinstance(state, State):
-        return None
+    if not isinstance(state, State) or (objects.found and guard.workload_uid == objects.found.uid):
+        return state
     inherited = not snapshots.keys().isdisjoint(state.revision(state.current).snapshots.values())
-    is_same = objects.found and guard.workload_uid == objects.found.uid
-    return state if is_same or inherited else None
+    return replace(state, own_generation=0) if inherited else None
+
+
+def _recovered(objects: GuardObjects, target: Target | None, copies: recovery.Copies) -> Stored:
+    copy = recovery.newest_copy(copies)
+    if isinstance(copy, LaterFormat) or not (target and (copy or target.has_own_marks)):
+        return copy
+    oldest_pod = min((pod.created for pod in objects.pods), default=math.inf)
+    return recovery.recovered(copy, target, copies, objects.subject.controls.promote, oldest_pod)
 
 
 def _left_by_deleted(state: State | None) -> State:
-    """After `--cascade=orphan` its rejections still hold the others back, but no trial goes on."""
+    """Orphaned, or not yet restored: its rejections hold the others back, but no trial goes on."""
     return replace(state, phase=Phase.SETTLED) if state else State()
 
 
@@ -217,8 +305,8 @@ def _snapshots(objects: GuardObjects) -> tuple[dict[Source, Config], dict[str, S
     owners, copies, snapshots = (None, objects.found and objects.found.uid), {}, {}
     for copy in objects.copies:
         if copy.copy_of and copy.controller_uid in owners and not copy.deleting:
-            revision = parse_revision(copy.name.rpartition("-r")[2])
-            snapshot = Snapshot(copy.name, Source(copy.kind, copy.copy_of), revision, copy.content)
+            source = Source(copy.kind, copy.copy_of)
+            snapshot = Snapshot(copy.name, source, revision_in(copy.name), copy.content)
             copies[snapshot.reference], snapshots[snapshot.id] = copy, snapshot
     return copies, snapshots
 

@@ -4,57 +4,85 @@ The state and the marks are in two objects, so a step takes two writes. The stat
 notes which marks it replaces. A leader that finds those still in place knows that the second write
 is owed, and does not take them for a `kubectl rollout undo`.
 
-    1. the ConfigGuard, if there is none       3. the marks on the pod template
-    2. new snapshots, then the state           4. stuck pods, owners of snapshots, pruning
+    1. the ConfigGuard, if there is none       4. the state's second copy, then the marks
+    2. a dry run, if a restart could do harm   5. stuck pods, owners of snapshots, pruning
+    3. new snapshots, then the state
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from foo_operator.domain import names
-from foo_operator.domain.apply import writes
-from foo_operator.domain.apply.writes import Create, Evict, Patch, PutStatus, Write
-from foo_operator.domain.config.content import Config
+from foo_operator.domain.apply.writes import Create, Patch, PutStatus, TryPod, Write
+from foo_operator.domain.config.content import size_of, values_of
 from foo_operator.domain.config.snapshots import Snapshot, snapshot_body
 from foo_operator.domain.delivery import Plan, Results
-from foo_operator.domain.encoding import Json, unpack
-from foo_operator.domain.guard.marks import Marks, label_value
+from foo_operator.domain.encoding import Json, format_time, unpack
+from foo_operator.domain.guard import clearing, evictions, recovery, trial_pod
+from foo_operator.domain.guard.marks import Marks, label_value, live_note
 from foo_operator.domain.guard.objects import Target
 from foo_operator.domain.guard.observed import ObservedGuard
+from foo_operator.domain.rollout import messages
+from foo_operator.domain.rollout.enrolment import withdraw
 from foo_operator.domain.rollout.state import Phase, State
 from foo_operator.domain.rollout.step import Confirm, Step
 from foo_operator.domain.rollout.stored import dump_state
 from foo_operator.domain.workloads.kinds import KINDS
 
-GRACE_SECONDS = 30
-"""The webhook makes a snapshot before the write that names it lands, if that ever does."""
 HELM_SECONDS = 10
 """Helm creates a chart's ConfigGuard after its workloads, and fails if there is one already."""
+POD_OVERDUE_SECONDS = 10
+"""A controller that has not created a pod by then has probably been refused."""
 _EVERYTHING = Confirm.STATE | Confirm.SUBJECT
+
+_Planner = Callable[[ObservedGuard, Step, Results], Plan]
 
 
 def plan_writes(seen: ObservedGuard, step: Step, results: Results) -> Plan:
+    target, state = seen.target, seen.workload.state
     if seen.objects.found and seen.objects.found.deleting:
         return Plan(step)
-    if seen.target and not seen.subject.uid:
-        return _guard(seen, seen.target, results)
-    if seen.target and _rename_can_wait(seen, seen.target.marks, step):
+    if seen.awaits_restore:
+        return Plan(Step(state, messages.restoring(state.restored), wake_at=state.restored))
+    if target and not seen.subject.uid:
+        return _guard(seen, target, results)
+    if target and _rename_can_wait(seen, target.marks, step):
         return Plan(step)
-    planners = (_state, _marks, _surroundings) if seen.target else (_marks, _clearing_up)
-    for planner in planners:
-        plan = planner(seen, step)
-        untried = tuple(write for write in plan.writes if write.purpose not in results.failed)
-        if plan.commits and untried != plan.writes:  # Each builds on the one before.
-            return Plan(step)
-        if untried:
+    for planner in _GUARDED if target else _UNGUARDED:
+        plan = planner(seen, step, results)
+        step = plan.step
+        wanted = [write for write in plan.writes if write.purpose not in results.passed]
+        failed = [write for write in wanted if write.purpose in results.failed]
+        if plan.commits and not all(write.is_aside for write in failed):
+            return Plan(step)  # Each builds on the one before.
+        if untried := tuple(write for write in wanted if write not in failed):
             return replace(plan, writes=untried)
-    return replace(plan, writes=())
+    return Plan(step)
 
 
-def snapshot_creation(seen: ObservedGuard, target: Target, snapshot: Snapshot) -> Create:
-    body = snapshot_body(snapshot, seen.sources.get(snapshot.source))
-    body["metadata"]["annotations"][names.WORKLOAD] = f"{target.kind}/{target.name}"
-    body["metadata"] |= {"labels": {names.GUARDED: label_value(target.key)}} | _ownership(target)
-    return Create(snapshot.source.kind, snapshot.name, body, dry_run_first=seen.workload.refused)
+def snapshot_creations(
+    seen: ObservedGuard, target: Target, snapshots: Sequence[Snapshot]
+) -> list[Create]:
+    """The first carries the state so far, so that it is there wherever the new marks lead."""
+    state, creations, size = seen.workload.state, [], 0
+    for snapshot in reversed(snapshots):
+        kind, body = (
+            snapshot.source.kind,
+            snapshot_body(snapshot, seen.sources.get(snapshot.source)),
+        )
+        annotations = body["metadata"]["annotations"]
+        annotations[names.WORKLOAD] = f"{target.kind}/{target.name}"
+        if not target.uid:
+            annotations[names.UNCLAIMED] = format_time(seen.now)
+        if state.latest and snapshot is snapshots[0]:
+            annotations[names.ROLLOUT_STATE] = recovery.annotation_for(state, seen.copies)
+        body["metadata"] |= {"labels": {names.GUARDED: label_value(target.key)}} | _ownership(
+            target
+        )
+        size += size_of(kind, values_of(body))
+        limit = None if state.current else seen.settings.snapshot_limit
+        creations.append(Create(kind, snapshot.name, body, seen.workload.refused, limit, size))
+    return creations[::-1]
 
 
 def _rename_can_wait(seen: ObservedGuard, marks: Marks, step: Step) -> bool:
@@ -74,124 +102,177 @@ def _rename_can_wait(seen: ObservedGuard, marks: Marks, step: Step) -> bool:
 
 def _guard(seen: ObservedGuard, target: Target, results: Results) -> Plan:
     guard, unchanged = seen.subject, Step(seen.workload.state)
+    # Only a workload that has had a ConfigGuard has live sources, so a backup may be bringing it.
+    patience = recovery.RESTORE_SECONDS if target.live and not seen.copies else 0
+    due = target.created + max(patience, HELM_SECONDS if target.helm_release else 0)
+    if (patience or target.helm_release) and seen.now < due:
+        return Plan(_woken(unchanged, due))
     metadata: Json = {"name": guard.name, "annotations": {names.MADE_BY_OPERATOR: "true"}}
     if target.helm_release:
-        if seen.now < (due := target.created + HELM_SECONDS):
-            return Plan(_woken(unchanged, due))
         # With these, a later version of the chart can bring a ConfigGuard and take this one over.
         metadata["annotations"] |= dict(target.helm_release)
         metadata["labels"] = {"app.kubernetes.io/managed-by": "Helm"}
     metadata |= _ownership(target)
-    body = {"apiVersion": names.API_VERSION, "kind": guard.kind, "metadata": metadata, "spec": {}}
+    live = [{"kind": kind, "name": name, "policy": "Live"} for kind, name in sorted(seen.live)]
+    spec = {"sources": live} if live else {}
+    body = {"apiVersion": names.API_VERSION, "kind": guard.kind, "metadata": metadata, "spec": spec}
     write = Create(guard.kind, guard.name, body)
     return Plan(unchanged, () if write.purpose in results.failed else (write,))
 
 
-def _state(seen: ObservedGuard, step: Step) -> Plan:
-    guard, target, state = seen.subject, seen.target, step.state
-    if not (target and state.latest):
+def _refused_pods(seen: ObservedGuard, step: Step, results: Results) -> Plan:
+    """A policy may come later that refuses pods for naming snapshots. Then the marks must go."""
+    target, workload, state = seen.target, seen.workload, step.state
+    is_at_rest = state.current == workload.state.current and not state.leaving
+    if not (target and state.current and is_at_rest and workload.health.observed):
         return Plan(step)
-    wanted = seen.marks_for(state, step.create)
+    if (workload.would_stop_serving and workload.pending) or not target.marks.are_intact:
+        return Plan(step)  # The pods that are left would be ended for content that may not work.
+    if (due := _pod_is_overdue_at(seen, target)) is None or seen.now < due:
+        return Plan(_woken(step, due))
+    trial = trial_pod.not_refused_for_snapshots(target, target.marks)
+    if (finding := results.failed.get(trial.purpose)) and finding.reason.stalls:
+        return Plan(Step(withdraw(state, seen.now), finding, confirm=_EVERYTHING))
+    return Plan(step, (trial,))
+
+
+def _pod_is_overdue_at(seen: ObservedGuard, target: Target) -> float | None:
+    """None unless a controller should be creating a pod."""
+    pods = [pod for pod in seen.pods if not pod.finished]
+    if seen.workload.runs_jobs:
+        started = {pod.job for pod in seen.pods}
+        jobs = (j for j in seen.objects.jobs if j.belongs and not (j.ended or j.name in started))
+        return min((job.created + POD_OVERDUE_SECONDS for job in jobs), default=None)
+    if target.progress.create_failure:
+        return 0
+    is_short = target.counts.replicas < target.progress.wanted and all(p.ready for p in pods)
+    return seen.workload.state.started + POD_OVERDUE_SECONDS if is_short else None
+
+
+def _state(seen: ObservedGuard, step: Step, _: Results) -> Plan:
+    guard, target, state = seen.subject, seen.target, step.state
+    if not (target and (state.latest or state.leaving)):
+        return Plan(step)
+    wanted = seen.marks_to_write(state, step.create)
     moves = wanted != target.marks
-    state = replace(state, delivered=wanted.id, replacing=target.marks.id if moves else "")
+    has_landed = state.own_generation <= target.generation
+    state = replace(
+        state,
+        delivered=wanted.id,
+        replacing=target.marks.id if moves else "",
+        own_generation=target.generation + 1 if moves else state.own_generation * has_landed,
+    )
     # That the marks are in place is stored along with the conditions, by a write that comes anyway.
     stored = replace(guard.stored, replacing="") if isinstance(guard.stored, State) else None
     if state == (guard.stored if moves else stored) and not step.create:
         return Plan(step)
     status = unpack(guard.status) | {"config": dump_state(state), "workloadUID": target.uid}
-    creations = (snapshot_creation(seen, target, snapshot) for snapshot in step.create)
     after = replace(guard, stored=state, workload_uid=target.uid)
-    commit = (*creations, PutStatus(guard.kind, guard.name, status, guard, after))
-    return Plan(
-        step, commit, commits=True, alters=moves, confirm=step.confirm | _doubts(seen, wanted)
+    commit = (
+        *(_dry_runs(seen, target, state, wanted) if moves else ()),
+        *snapshot_creations(seen, target, step.create),
+        PutStatus(guard.kind, guard.name, status, guard, after),
     )
+    confirm = step.confirm | _doubts(seen, wanted)
+    return Plan(step, commit, commits=True, alters=moves, confirm=confirm)
 
 
-def _marks(seen: ObservedGuard, step: Step) -> Plan:
-    found, wanted = seen.objects.found, seen.marks_for(step.state)
+def _dry_runs(seen: ObservedGuard, target: Target, state: State, wanted: Marks) -> list[TryPod]:
+    """Before a restart that no change calls for, or that could end the last pod that serves."""
+    workload, before = seen.workload, seen.workload.state
+    begins = state.current and (state.current, state.retry) != (before.current, before.retry)
+    is_trial = begins and state.current != state.last_good
+    is_risky = not before.current or workload.would_stop_serving or workload.health.inconclusive
+    if (is_trial and is_risky) or (state.leaving and not before.leaving):
+        return [trial_pod.would_start(target, wanted)]
+    return []
+
+
+def _marks(seen: ObservedGuard, step: Step, results: Results) -> Plan:
+    found, wanted = seen.objects.found, seen.marks_to_write(step.state)
     if not isinstance(found, Target) or found.marks == wanted:
         return Plan(step)
     patch: Json = {"metadata": wanted.as_merge_patch()}
     for field in reversed(KINDS[found.kind].template_path):
         patch = {field: patch}
-    write = Patch(found.kind, found.name, patch, found)
-    return Plan(step, (write,), commits=True, alters=True, confirm=_doubts(seen, wanted))
+    # The copy goes first: once the marks are back, nothing else would tell of a rejection.
+    commit = (
+        *_second_copy(seen, step, results).writes,
+        Patch(found.kind, found.name, patch, found),
+    )
+    return Plan(step, commit, commits=True, alters=True, confirm=_doubts(seen, wanted))
 
 
 def _doubts(seen: ObservedGuard, wanted: Marks) -> Confirm:
     """The webhook reads live, so marks that look wrong may only be newer than the cache."""
     found = seen.objects.found
-    if not isinstance(found, Target) or not found.marks or found.marks == wanted:
+    if not isinstance(found, Target) or not found.marks:
         return Confirm.NOTHING
     if not seen.target:
         return _EVERYTHING
     named = found.marks.references()
     loses_one = len(wanted.references()) < len(named) or not named <= seen.copies.keys()
-    return Confirm.SNAPSHOTS | _EVERYTHING if loses_one else Confirm.NOTHING
+    # A workload that the webhook has just seen created has no past to lose.
+    has_past = seen.is_recovered and not all(copy.unclaimed for copy in seen.copies.values())
+    return Confirm.SNAPSHOTS | _EVERYTHING if loses_one or has_past else Confirm.NOTHING
 
 
-def _surroundings(seen: ObservedGuard, step: Step) -> Plan:
+def _second_copy(seen: ObservedGuard, step: Step, _: Results) -> Plan:
+    state = seen.workload.state
+    if not (seen.target and (carrier := recovery.outdated_carrier(state, seen.copies))):
+        return Plan(step)
+    annotations = {names.ROLLOUT_STATE: recovery.annotation_for(state, seen.copies)}
+    patch = {"metadata": {"annotations": annotations}}
+    return Plan(step, (Patch(carrier.kind, carrier.name, patch, carrier, is_aside=True),))
+
+
+def _live_note(seen: ObservedGuard, step: Step, _: Results) -> Plan:
+    found = seen.objects.found
+    if not isinstance(found, Target) or found.live == seen.live:
+        return Plan(step)
+    patch = {"metadata": {"annotations": {names.LIVE: live_note(seen.live)}}}
+    write = Patch(found.kind, found.name, patch, found, keeps_pods=True, is_aside=True)
+    return Plan(step, (write,), confirm=_EVERYTHING)
+
+
+def _evictions(seen: ObservedGuard, step: Step, results: Results) -> Plan:
     target = seen.target
     assert target is not None
-    evictions = _evictions(seen, target)
-    adoptions = [
-        Patch(copy.kind, copy.name, {"metadata": _ownership(target)}, copy)
-        for copy in seen.copies.values()
-        if not copy.owned_by(target)
-    ]
-    at_rest = seen.workload.health.observed and not target.progress.may_start_old_pods
-    prunable = [seen.copies[each.reference] for each in step.surplus] if at_rest else []
-    deletions, wake_at = _deletions(prunable, seen.now)
-    confirm = Confirm.PODS | _EVERYTHING if evictions or deletions else Confirm.NOTHING
-    all_writes = (*evictions, *deletions) or tuple(adoptions)
-    return Plan(_woken(step, wake_at), all_writes, alters=bool(evictions), confirm=confirm)
-
-
-def _evictions(seen: ObservedGuard, target: Target) -> list[Write]:
-    """Of pods that failed on content since replaced, which the controller would await for ever."""
-    state = seen.workload.state
-    if not (target.waits_for_failed_pods and target.progress.observed):
-        return []
-    good = state.revision(state.last_good).snapshots.values()
-    on_good = {each.reference for each in map(seen.workload.snapshots.get, good) if each}
-    return [
-        Evict("Pod", pod.name, pod.uid, pod.version)
-        for pod in seen.objects.pods
-        if pod.stamp != target.progress.stamp
-        and not (pod.ready or pod.terminating or pod.disrupted)
-        # On the last good content, one that has not crashed may just be starting.
-        if pod.crashed or not (on_good and on_good <= pod.references)
-        if pod.created <= state.started + 1  # So its replacement is never evicted in turn.
-    ]
-
-
-def _clearing_up(seen: ObservedGuard, step: Step) -> Plan:
-    """The workload is gone or unguarded. Once no pod needs them, the snapshots and the guard go."""
-    guard, found = seen.subject, seen.objects.found
-    # Its template may still carry marks, which only a Foo that adopts it will remove.
-    awaits_adoption = found and not isinstance(found, Target) and not found.controller
-    rolling = isinstance(found, Target) and (
-        not found.progress.observed
-        or found.progress.may_start_old_pods
-        or found.counts.updated < found.counts.replicas
+    due: list[Write] = [*evictions.on_replaced_content(seen, target)]
+    bypassed, wake_at = evictions.on_the_sources(seen, target)
+    if bypassed and target.marks.are_intact:  # Only if the next pods would fare better.
+        trial = trial_pod.would_start(target, target.marks, is_aside=True)
+        due += bypassed if trial.purpose in results.passed else [trial]
+    alters = any(not write.is_aside for write in due)
+    return Plan(
+        _woken(step, wake_at), tuple(due), alters=alters, confirm=Confirm.PODS | _EVERYTHING
     )
-    # Pods left by `--cascade=orphan` await a new workload, which must know what was rejected.
-    orphaned = seen.workload.state.current and seen.workload.in_use & seen.copies.keys()
-    if awaits_adoption or rolling or (orphaned and not found):
-        return Plan(step)
-    unused = [copy for name, copy in seen.copies.items() if name not in seen.workload.in_use]
-    deletions, wake_at = _deletions([copy for copy in unused if not copy.controller], seen.now)
-    deletions += (writes.delete(copy) for copy in unused if copy.controller)
-    if guard.made_by_operator and not seen.copies:
-        deletions.append(writes.delete(guard))
-    return Plan(_woken(step, wake_at), tuple(deletions), confirm=Confirm.PODS | _EVERYTHING)
 
 
-def _deletions(copies: list[Config], now: float) -> tuple[list[Write], float | None]:
-    """Those that are old enough, and when the next will be."""
-    due = [(copy, copy.created + GRACE_SECONDS) for copy in copies]
-    deletions: list[Write] = [writes.delete(copy) for copy, time in due if time <= now]
-    return deletions, min((time for _, time in due if time > now), default=None)
+def _deletions(seen: ObservedGuard, step: Step, _: Results) -> Plan:
+    due, wake_at = clearing.pruning(seen, step) if seen.target else clearing.clearing_up(seen)
+    return Plan(_woken(step, wake_at), tuple(due), confirm=Confirm.PODS | _EVERYTHING)
+
+
+def _adoptions(seen: ObservedGuard, step: Step, _: Results) -> Plan:
+    target = seen.target
+    assert target is not None
+    patch = {"metadata": _ownership(target) | {"annotations": {names.UNCLAIMED: None}}}
+    orphans = (copy for copy in seen.copies.values() if not copy.owned_by(target))
+    return Plan(step, tuple(Patch(copy.kind, copy.name, patch, copy) for copy in orphans))
+
+
+_GUARDED: Sequence[_Planner] = (
+    _refused_pods,
+    _state,
+    _marks,
+    _second_copy,
+    _evictions,
+    _deletions,
+    _adoptions,
+    _live_note,
+)
+_UNGUARDED: Sequence[_Planner] = (_marks, _live_note, _deletions)
 
 
 def _woken(step: Step, time: float | None) -> Step:

@@ -1,29 +1,39 @@
 """Gives a new pod its snapshots.
 
-The pod's own marks say it all, so this reads nothing, and its reply can tell a caller nothing that
-they did not send. The receipt shows later that the pod came through here.
+The pod's own marks say which. A source whose snapshot does not exist is left as it is, so that the
+pod can start. The receipt shows later that the pod came through here, and got them all.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from foo_operator.domain import names
-from foo_operator.domain.config.references import redirect
+from foo_operator.domain.config.references import Source, named_by, redirect
 from foo_operator.domain.encoding import Json, pack, unpack
 from foo_operator.domain.guard.marks import Marks
 
 
-def pod_patch(pod: Json) -> list[Json]:
-    """As a JSON patch. Raises MalformedMarksError."""
+def snapshots_to_give(pod: Json) -> set[Source]:
+    """Those that its marks have for the sources that it still names. Raises MalformedMarksError."""
+    named, snapshots = named_by(pod["spec"]), Marks.of(pod["metadata"]).snapshots()
+    return {Source(source.kind, name) for source, name in snapshots.items() if source in named}
+
+
+def pod_patch(pod: Json, absent: Collection[Source] = ()) -> list[Json]:
+    """As a JSON patch. `absent` are snapshots. Raises MalformedMarksError."""
     marks = Marks.of(pod["metadata"])
     if not (snapshots := marks.snapshots()):
         return []
+    present = {s: name for s, name in snapshots.items() if Source(s.kind, name) not in absent}
     spec = unpack(pack(pod["spec"]))
     # An injected sidecar may want keys that the template does not, and that were not copied.
-    redirect(spec, snapshots, marks.only_keys())
-    patch = _replacements("/spec", pod["spec"], spec)
+    redirect(spec, present, marks.only_keys())
+    patch = list(_replacements("/spec", pod["spec"], spec))
     receipt = f"/metadata/annotations/{names.RECEIPT.replace('/', '~1')}"
-    return [*patch, {"op": "add", "path": receipt, "value": "true"}]
+    if not absent:
+        return [*patch, {"op": "add", "path": receipt, "value": "true"}]
+    has_receipt = names.RECEIPT in pod["metadata"]["annotations"]
+    return [*patch, {"op": "remove", "path": receipt}] if has_receipt else patch
 
 
 def _replacements(path: str, old: Any, new: Any) -> Iterator[Json]:

@@ -27,12 +27,12 @@ def status_of(seen: ObservedGuard, plan: Plan, results: Results) -> tuple[Json, 
     if not guard.uid:
         return previous, finding
     available = bool(target and (workload.runs_jobs or target.counts.available))
-    extra = [_bypass(seen, pod) for pod in bypassed_pods(seen.objects.pods)[:1] if target]
+    extra = [_bypass(seen, pod) for pod in bypassed_pods(seen.pods)[:1] if target]
     status: Json = {
         "observedGeneration": guard.generation,
         "conditions": conditions_of(guard, finding, available, seen.now, extra),
     }
-    if seen.later_format or (target is None and seen.copies):
+    if seen.later_format or seen.awaits_restore or (target is None and seen.copies):
         return previous | status, finding
     if target is None:
         return status, finding
@@ -42,7 +42,7 @@ def status_of(seen: ObservedGuard, plan: Plan, results: Results) -> tuple[Json, 
             ("replicas", "updatedReplicas", "availableReplicas"), target.counts, strict=True
         )
         status |= dict(counts) | {"selector": target.selector}
-    if workload.state.latest:
+    if workload.state.latest or workload.state.leaving:
         status["config"] = dump_state(workload.state)
     if promote := workload.handled_promote or previous.get("lastHandledPromote"):
         status["lastHandledPromote"] = promote
@@ -64,6 +64,8 @@ def _finding(seen: ObservedGuard, target: Target, plan: Plan, results: Results) 
     pods = PodFindings(failure, None if has_arrived else _progress(seen, target))
     finding = most_pressing(guard, workload, plan, results, pods, seen.settings)
     if seen.missing and not (finding and finding.reason in _OUTRANK_MISSING):
+        if workload.serving and (workload.missing or workload.leaving or not target.marks):
+            return messages.restart_would_fail(workload.absent)
         return messages.config_missing_but_guarded(seen.missing)
     return finding or Finding(Reason.SYNCED, _synced(seen) + trial_note(workload))
 
@@ -116,6 +118,8 @@ def _progress(seen: ObservedGuard, target: Target) -> str:
         resume = f"kubectl rollout resume -n {target.namespace} {workload.key.argument}"
         return f"{title} is paused. Run: {resume}"
     what = f"Revision {workload.state.current}" if workload.state.current else title
+    if workload.state.leaving:
+        return f"Guarding ends, so the pods of {title} restart on the sources themselves."
     if workload.health.inconclusive:
         return f"{what} cannot be judged, since its pods started without the webhook."
     delay = f"; {workload.health.start_delay}" if workload.health.start_delay else ""
@@ -137,6 +141,7 @@ def _bypass(seen: ObservedGuard, pod: GuardedPod) -> tuple[str, str, str]:
     return (
         BYPASSED,
         "WebhookBypassed",
-        f"Pod {pod.name} started while the webhook could not be reached, so it reads the sources "
-        f"themselves and is not protected.{'' if seen.workload.runs_jobs else remedy}",
+        f"Pod {pod.name} started while the webhook could not be reached or a snapshot did not "
+        "exist, so it reads the sources themselves and is not protected."
+        f"{'' if seen.workload.runs_jobs else remedy}",
     )

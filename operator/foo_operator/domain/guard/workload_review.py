@@ -3,12 +3,13 @@
     it is not guarded                    none
     it comes with marks that were made   those: this is `kubectl rollout undo`, a restore, or our
       for it, on snapshots that exist      own reply coming round again
-      and bring back nothing aborted
+      and bring back nothing rejected
     its template is otherwise the same   the old ones, which `kubectl replace` would drop
     its template is new or edited        what the engine says, as it would for a Foo
 
 So a real edit goes out with the present content, less what is rejected. A cosmetic edit takes
-content only if that may go now, and otherwise keeps its snapshots.
+content only if that may go now, and otherwise keeps its snapshots. A workload that is being created
+keeps marks whose snapshots do not exist yet, since a restore may bring those after it.
 """
 
 from collections.abc import Collection
@@ -16,9 +17,11 @@ from dataclasses import replace
 
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.encoding import Json
+from foo_operator.domain.guard.adoption import marked_snapshots
 from foo_operator.domain.guard.marks import Marks, label_value
 from foo_operator.domain.guard.objects import Target, parse_target
 from foo_operator.domain.guard.observed import GuardObjects, ObservedGuard, observe
+from foo_operator.domain.guard.recovery import is_restored
 from foo_operator.domain.objects import Object
 from foo_operator.domain.rollout.gates import Context, Turn
 from foo_operator.domain.rollout.machine import next_step
@@ -38,23 +41,42 @@ def parse_reviewed(kind: str, namespace: str, body: Json, old: Json | None) -> O
 
 
 def brings_own_marks(new: Target, old: Target | None) -> bool:
-    """Marks other than the old ones, and made for this very template."""
+    """Marks other than the old ones, and made for this very template. Any will do for a new one."""
     marks = new.marks
     if not marks.are_intact or marks.label != label_value(new.key):
         return False
-    if old and marks == old.marks:
-        return False
+    if old is None or marks == old.marks:
+        return old is None
     # An edit that went past the webhook leaves the digest of the template before it.
-    stale = (
-        old and new.template == old.template and marks.template_digest == old.marks.template_digest
-    )
-    return marks.template_digest == new.template_digest or bool(stale)
+    stale = new.template == old.template and marks.template_digest == old.marks.template_digest
+    return marks.template_digest == new.template_digest or stale
 
 
-def revives_aborted(before: ObservedGuard, after: ObservedGuard) -> bool:
-    """After an abort, the template before the present one is the one with the aborted content."""
-    gained = before.workload.pending.keys() - after.workload.pending.keys()
-    return not gained.isdisjoint(after.workload.aborted)
+def is_unedited(new: Target, old: Target) -> bool:
+    """Also if it is as its owner wrote it before another webhook rewrote it, and will again."""
+    as_marked = old.has_own_marks and new.template_digest == old.marks.template_digest
+    return new.template == old.template or as_marked
+
+
+def keeps_marks_when_created(seen: ObservedGuard, new: Target, *, is_asked_for: bool) -> bool:
+    """`seen` is the workload with those marks."""
+    named, is_as_marked = new.marks.references(), new.marks.template_digest == new.template_digest
+    if named <= seen.copies.keys():
+        return is_as_marked or is_restored(new, seen.copies)
+    # Those that another workload owns are about to be collected along with it.
+    is_doomed = any(copy.controller or copy.deleting for copy in seen.objects.copies)
+    return is_as_marked and is_asked_for and not is_doomed
+
+
+def objection_to_undo(before: ObservedGuard, after: ObservedGuard, marks: Marks) -> str | None:
+    """After a rollback, the template before the present one is the one with the bad content."""
+    if not marks.references() <= after.copies.keys():
+        return "is no longer kept"
+    marked, had = marked_snapshots(after.workload, marks), before.workload
+    for slot in marked.keys() & after.workload.aborted.keys() & had.pending.keys():
+        if marked[slot].content == after.workload.sources[slot].visible:
+            return "was aborted"
+    return "was rejected" if had.revives_rejected(marked) else None
 
 
 def lacks_snapshots(seen: ObservedGuard) -> bool:
@@ -88,7 +110,8 @@ def observe_edit(
         salt,
     )
     # The pods restart in any case, and those that run now say nothing about the new ones.
-    return replace(seen, workload=replace(seen.workload, health=Health(), enrolling=False))
+    restarted = replace(seen.workload, health=Health(), enrolling=False, missing=(), serving=False)
+    return replace(seen, workload=restarted)
 
 
 def step_for_edit(seen: ObservedGuard, turn: Turn, *, is_first: bool, blocked: bool) -> Step:

@@ -12,7 +12,7 @@ have, and if that is not the present content, why not. Start reading there.
     pinning      what a pin does instead
     promoting    what a promote does
     aborting     how an aborted change is taken back
-    enrolment    the first revision of pods that already run
+    enrolment    the first revision of pods that already run, and `leaving` the way back
     revisions    which revision, and which snapshots, hold a given content?
     transitions  the ways in which the state can change
     retention    what is kept

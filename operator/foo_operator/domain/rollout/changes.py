@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from foo_operator.domain.config.snapshots import Snapshot
-from foo_operator.domain.rollout import gates
+from foo_operator.domain.rollout import gates, messages
 from foo_operator.domain.rollout.gates import Context, Wait, first_shut
 from foo_operator.domain.rollout.revisions import Candidate, candidate_for, recorded_snapshots
 from foo_operator.domain.rollout.state import Phase, State
@@ -18,7 +18,7 @@ from foo_operator.domain.rollout.transitions import (
     begin_trial,
     switch_and_take_edit,
 )
-from foo_operator.domain.rollout.withholding import Withheld
+from foo_operator.domain.rollout.withholding import Withheld, last_good
 from foo_operator.domain.rollout.workload import Workload
 
 RESCUE_INTERVAL_SECONDS = 300
@@ -33,19 +33,16 @@ def change_content(workload: Workload, state: State, withheld: Withheld, context
         return _stay(workload, state, None, context.now, rescue_at)
 
     going_back = _is_going_back(workload, state)
-    out_of_turn = state.template_is_new
-    applying = (
-        gates.GOING_BACK if going_back else gates.OUT_OF_TURN if out_of_turn else gates.IN_TURN
-    )
+    applying = gates.GOING_BACK if going_back else gates.IN_TURN
     if wait := first_shut(applying, workload, wanted, context):
         return _stay(workload, state, wait, context.now, rescue_at)
     if going_back:
         return Step(switch_and_take_edit(workload, state, state.last_good, context.now))
-    if workload.awaits_verdict and not out_of_turn:  # Other sources go on waiting for it.
+    if workload.awaits_verdict:  # Other sources go on waiting for it.
         wanted = {slot: keys for slot, keys in wanted.items() if slot in workload.on_trial}
     instead = {**snapshots_of(workload, state.current, but=wanted), **withheld.instead}
     candidate = candidate_for(workload, instead)
-    return start(workload, state, candidate, context.now, out_of_turn=out_of_turn)
+    return start(workload, state, candidate, context.now, out_of_turn=False)
 
 
 def _is_going_back(workload: Workload, state: State) -> bool:
@@ -53,7 +50,9 @@ def _is_going_back(workload: Workload, state: State) -> bool:
     reverted = bool(workload.on_trial) and workload.unlike_last_good.keys().isdisjoint(
         workload.on_trial
     )
-    return reverted and not state.template_is_new and workload.fits(state.last_good)
+    # An edit that may need what came with it gives that up only in a trial of its own.
+    is_safe = state.has_good_template or state.phase is Phase.HALTED
+    return reverted and is_safe and workload.fits(state.last_good)
 
 
 def _rescue(
@@ -64,8 +63,7 @@ def _rescue(
     Returns the step, or else when to think of it again.
     """
     wanted = {slot: keys for slot, keys in workload.pending.items() if slot not in withheld.stopped}
-    stranded = state.phase is Phase.SETTLED and workload.health.stopped_working
-    if not (stranded and wanted) or context.settings.paused:
+    if not (_is_stranded(workload, state) and wanted) or context.settings.paused:
         return None, None
     candidate = candidate_for(workload, snapshots_of(workload, state.current, but=wanted))
     last_try = candidate.revision
@@ -76,6 +74,13 @@ def _rescue(
         return _stay(workload, state, wait, context.now), None
     step = start(workload, state, candidate, context.now, rescue=True)
     return replace(step, confirm=step.confirm | Confirm.PODS), None
+
+
+def _is_stranded(workload: Workload, state: State) -> bool:
+    """The pods of a failing edit are no emergency while those from before it serve."""
+    is_edit = state.template_is_new or not state.has_good_template
+    has_no_other_way = not workload.serving if is_edit else state.phase is Phase.SETTLED
+    return has_no_other_way and workload.health.stopped_working
 
 
 def _stay(
@@ -92,6 +97,39 @@ def _stay(
         return Step(state, obstacle, wake_at=wake_at)
     edited = switch_and_take_edit(workload, state, state.current, now)
     return Step(edited, obstacle, confirm=Confirm.SOURCES, wake_at=wake_at)
+
+
+def take_real_edit(workload: Workload, state: State, withheld: Withheld, context: Context) -> Step:
+    """It goes out at once, with the present content less what is rejected or suspect."""
+    is_promoted = state.out_of_turn and state.phase is Phase.TRYING
+    instead = dict(withheld.instead)
+    for slot in gates.suspect_slots(workload, context.turn):
+        if (slot in workload.pending or not is_promoted) and (good := last_good(workload, slot)):
+            instead[slot] = good
+    step = start(workload, state, candidate_for(workload, instead), context.now)
+    return replace(step, confirm=step.confirm | Confirm.SOURCES)
+
+
+def replace_lost_snapshots(
+    workload: Workload, state: State, withheld: Withheld, context: Context
+) -> Step:
+    """Pods need them to start again, so this waits only where it could end the last that serve."""
+    confirm = Confirm.SNAPSHOTS | Confirm.SUBJECT
+    if state.has_good_template and workload.fits(state.last_good):
+        back = switch_and_take_edit(workload, state, state.last_good, context.now)
+        return Step(back, confirm=confirm)
+    left = {**withheld.instead, **snapshots_of(workload, state.current, but={})}
+    if workload.would_stop_serving:
+        lost = {slot: keys for slot, keys in workload.pending.items() if slot not in left}
+        barred = {*workload.rejected_here, *workload.aborted}
+        for slot in lost:
+            if slot in barred or workload.sources[slot].use.source in context.turn.holds:
+                source = workload.sources[slot].use.source
+                return Step(state, messages.good_content_lost(workload.key, source))
+        if wait := first_shut(gates.IN_TURN, workload, lost, context):
+            return Step(state, wait.finding, wake_at=wait.until)
+    step = start(workload, state, candidate_for(workload, left), context.now)
+    return replace(step, confirm=confirm)
 
 
 def start(

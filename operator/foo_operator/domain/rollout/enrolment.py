@@ -3,6 +3,9 @@
 It takes one restart, and that is a risk of its own: a source may have changed for the worse since
 the pods read it. So among workloads that share a source one goes first, and the rest follow once it
 is ready. There is no last good revision to fall back on. If it fails, it goes back to having none.
+
+That is no help to a workload that ends its pods first, as the old content is then gone. So it does
+not start at all on keys that its pods have never read, unless they are known to work.
 """
 
 from dataclasses import replace
@@ -19,6 +22,8 @@ from foo_operator.domain.rollout.workload import KeysBySlot, Workload
 
 def next_step(workload: Workload, state: State, context: Context) -> Step:
     key, promoted = workload.key, state.promote != workload.state.promote
+    if workload.absent:
+        return Step(state, messages.restart_would_fail(workload.absent))
     candidate = candidate_for(workload, {})
     if not promoted:
         if candidate.revision.failure:
@@ -27,6 +32,9 @@ def next_step(workload: Workload, state: State, context: Context) -> Step:
             return Step(state, messages.aborted(key, {source: keys}, 0, taken_back=False))
         for source, (cause, by, keys) in context.turn.holds.items():
             return Step(state, messages.held_back(key, {source: keys}, cause.value, by))
+        for source, keys in workload.by_source(workload.unread).items():
+            if source not in context.turn.vouched_for:
+                return Step(state, messages.never_read(key, {source: keys}))
         if wait := gates.first_shut(gates.IN_TURN, workload, workload.pending, context):
             return Step(state, wait.finding, wake_at=wait.until)
     begun = begin_trial(workload, state, candidate, context.now, out_of_turn=promoted)
@@ -42,8 +50,18 @@ def _aborted(workload: Workload) -> KeysBySlot:
 
 
 def leave_as_found(state: State, cause: str, now: float) -> State:
+    return _without_revision(take_back(state, cause, state.bindings, now), now)
+
+
+def withdraw(state: State, now: float) -> State:
+    """Admission refuses pods for naming snapshots. The workload enrols anew once that has ended."""
+    forgotten = replace(state, last_good=0, good_template=Fingerprint(), proven=False)
+    return _without_revision(replace(forgotten, sequence=state.sequence + 1), now)
+
+
+def _without_revision(state: State, now: float) -> State:
     return replace(
-        take_back(state, cause, state.bindings, now),
+        state,
         current=0,
         template=Fingerprint(),
         phase=Phase.SETTLED,

@@ -16,7 +16,7 @@ from foo_operator.domain.encoding import format_time
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.reasons import Finding
 from foo_operator.domain.rollout import messages
-from foo_operator.domain.rollout.state import State
+from foo_operator.domain.rollout.state import Phase, State
 from foo_operator.domain.rollout.workload import KeysBySlot, Workload
 from foo_operator.domain.settings import Settings
 
@@ -54,6 +54,12 @@ class Turn:
     """The sources that it has rejected content of, and that others have a change to."""
     given: frozenset[Source] = frozenset()
     """The sources whose change, which it has yet to get, another workload has."""
+    suspect: frozenset[Source] = frozenset()
+    """The sources whose content holds every value of a change that was rejected somewhere."""
+    vouched_for: frozenset[Source] = frozenset()
+    """The sources whose keys that its pods have not read run in health elsewhere."""
+    failed_elsewhere: Mapping[Source, Hold] = field(default_factory=dict)
+    """For a new workload, which has no other content to start on."""
 
 
 class Context(NamedTuple):
@@ -67,7 +73,7 @@ class Context(NamedTuple):
     blocked: bool = False
     """The API server has just refused to start something, so only what runs is looked after."""
     short_of: frozenset[str] = frozenset()
-    """The kinds of snapshot for which the namespace's quota has no room."""
+    """The kinds of snapshot for which room is short, in a quota or within `snapshotLimit`."""
     readings: Readings | None = None
     """The latest of its checks."""
 
@@ -109,6 +115,23 @@ def no_other_trial(workload: Workload, wanted: KeysBySlot, _: Context) -> Wait |
     return Wait(_waiting(workload, wanted, awaited), brief=True)
 
 
+def edit_has_run(workload: Workload, wanted: KeysBySlot, context: Context) -> Wait | None:
+    """Until then a failure would reject nothing, and each workload would suffer it in turn."""
+    state, suspect = workload.state, suspect_slots(workload, context.turn)
+    is_starting = state.template_is_new and state.phase is Phase.TRYING
+    if not (is_starting and workload.trial_is_running and suspect & wanted.keys()):
+        return None
+    return Wait(_waiting(workload, wanted, "the edit of its template to run"), brief=True)
+
+
+def restore_is_over(workload: Workload, wanted: KeysBySlot, context: Context) -> Wait | None:
+    until = workload.state.restored
+    if context.now >= until:
+        return None
+    awaited = f"the rest of the restore, until {format_time(until)}"
+    return Wait(_waiting(workload, wanted, awaited), until, brief=True)
+
+
 def within_flap_limit(workload: Workload, wanted: KeysBySlot, context: Context) -> Wait | None:
     starts = recent_starts(workload.state, context.now)
     limit = min(context.settings.flap_limit, HIGHEST_FLAP_LIMIT)
@@ -135,12 +158,15 @@ IN_TURN: Sequence[Gate] = (
     not_paused,
     within_window,
     no_other_trial,
+    edit_has_run,
     within_flap_limit,
     its_turn,
+    restore_is_over,
     sources_quiet,
 )
 OUT_OF_TURN: Sequence[Gate] = (within_flap_limit, sources_quiet)
-"""For a rescue, and for content that follows a real edit before that has rolled out."""
+"""For a rescue."""
+LEAVING: Sequence[Gate] = (not_paused, within_window, its_turn, restore_is_over)
 GOING_BACK: Sequence[Gate] = (sources_quiet,)
 
 
@@ -150,12 +176,24 @@ def first_shut(
     return next(filter(None, (gate(workload, wanted, context) for gate in gates)), None)
 
 
+def suspect_slots(workload: Workload, turn: Turn) -> set[str]:
+    """Those whose present content holds every value of a rejected change, and is unproven."""
+    return {
+        slot
+        for slot, present in workload.sources.items()
+        if slot in workload.suspect_here or present.use.source in turn.suspect
+        if slot in workload.unlike_last_good and present.use.source not in turn.proven
+    }
+
+
 def recent_starts(state: State, now: float) -> tuple[float, ...]:
     recent = [start for start in state.starts if now < start + FLAP_WINDOW_SECONDS]
     return tuple(recent[-HIGHEST_FLAP_LIMIT:])
 
 
 def _waiting(workload: Workload, wanted: KeysBySlot, awaited: str) -> Finding:
+    if workload.leaving and not wanted:
+        return messages.leaving_waits(workload.key, awaited)
     if workload.enrolling:
         return messages.enrolment_waits(workload.key, awaited)
     return messages.waiting(workload.key, workload.by_source(wanted), awaited)

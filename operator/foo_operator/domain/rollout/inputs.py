@@ -11,8 +11,8 @@ from foo_operator.domain.config.content import Config
 from foo_operator.domain.config.references import Source, Use
 from foo_operator.domain.config.snapshots import Snapshot
 from foo_operator.domain.config.template import Fingerprint, exact_digest, fingerprint_of
-from foo_operator.domain.rollout.migration import migrate
-from foo_operator.domain.rollout.slots import bind
+from foo_operator.domain.rollout.migration import migrate, with_digests_of
+from foo_operator.domain.rollout.slots import bind, sources_digest
 from foo_operator.domain.rollout.state import Binding, State
 from foo_operator.domain.rollout.workload import Present
 
@@ -41,23 +41,38 @@ def inputs_of(
     copied = tuple(use for use in uses if not _is_live(use, found.get(use.source)))
     if not copied:
         return Inputs(_NO_STATE, Fingerprint(exact_digest(template, ())), {}, ())
-    wanted = fingerprint_of(template, tuple(uses), copied)
-    state = migrate(stored, wanted, copied, snapshots, name_snapshot) if stored else _NO_STATE
-    # A template that renders as a known one keeps that one's stamp, and so its pods.
-    known = (state.template, state.good_template)
-    wanted = next((each for each in known if each.rendered == wanted.rendered), wanted)
-
+    uses = tuple(uses)
+    state = (
+        migrate(stored, template, uses, copied, snapshots, name_snapshot) if stored else _NO_STATE
+    )
+    wanted = fingerprint_of(template, uses, copied)
     bindings = bind(copied, state.bindings, same_shape=wanted.shape == state.template.shape)
+    wanted = wanted._replace(sources=sources_digest(uses, bindings))
+    state = with_digests_of(wanted, state)
+    wanted = _as_known(wanted, state)
+
     sources, missing = {}, []
     for use, binding in zip(copied, bindings, strict=True):
         source = found.get(use.source)
         sources[binding.slot] = _present(binding, use, source)
-        if source is None and use.required:
-            missing.append(str(use.source))
-        elif source:
-            absent = use.required_keys - source.content.keys()
-            missing += [f"key {key} of {use.source}" for key in sorted(absent)]
+        missing += missing_of(use, source)
     return Inputs(state, wanted, sources, tuple(missing))
+
+
+def missing_of(use: Use, source: Config | None) -> list[str]:
+    if source is None:
+        return [str(use.source)] if use.required else []
+    return [
+        f"key {key} of {use.source}" for key in sorted(use.required_keys - source.content.keys())
+    ]
+
+
+def _as_known(wanted: Fingerprint, state: State) -> Fingerprint:
+    """An unchanged template is no edit. One that renders as a known one keeps that one's pods."""
+    if wanted.exact == state.template.exact:
+        return state.template
+    known = (state.template, state.good_template)
+    return next((each for each in known if each._replace(exact=wanted.exact) == wanted), wanted)
 
 
 def _present(binding: Binding, use: Use, source: Config | None) -> Present:

@@ -15,12 +15,15 @@ happening.
 import math
 from dataclasses import replace
 
-from foo_operator.domain.rollout import aborting, checking, enrolment, messages, retention
-from foo_operator.domain.rollout.changes import change_content, snapshots_of, start
-from foo_operator.domain.rollout.gates import Context
+from foo_operator.domain.rollout import aborting, checking, enrolment, leaving, messages, retention
+from foo_operator.domain.rollout.changes import (
+    change_content,
+    replace_lost_snapshots,
+    take_real_edit,
+)
+from foo_operator.domain.rollout.gates import Context, Turn
 from foo_operator.domain.rollout.pinning import hold_pin
 from foo_operator.domain.rollout.promoting import promote, spend_promote
-from foo_operator.domain.rollout.revisions import candidate_for
 from foo_operator.domain.rollout.state import Phase, State
 from foo_operator.domain.rollout.step import Confirm, Step
 from foo_operator.domain.rollout.transitions import (
@@ -28,7 +31,7 @@ from foo_operator.domain.rollout.transitions import (
     give_way,
     start_over,
     succeed,
-    switch_and_take_edit,
+    with_lingering,
 )
 from foo_operator.domain.rollout.verdicts import soak_start, suspects, verdict_on
 from foo_operator.domain.rollout.withholding import Withheld, withheld_from
@@ -38,6 +41,8 @@ FRESH_PODS_AFTER_SECONDS = (5, 20, 80, 320, 1280)
 
 
 def next_step(workload: Workload, context: Context) -> Step:
+    if workload.missing and not workload.sources:
+        return Step(workload.state, messages.config_missing(workload.missing))
     # While the edit that drops the last source is refused, what runs is still looked after.
     if not workload.sources and not (context.blocked and workload.state.current):
         pin = workload.controls.pin
@@ -59,6 +64,7 @@ def next_step(workload: Workload, context: Context) -> Step:
         state=state,
         withheld=withheld.changes,
         why_withheld=None if workload.controls.pin else withheld.finding,
+        warning=_warning(context.turn),
         surplus=retention.surplus(workload, state, withheld.instead),
         wake_at=min(
             (alarm for alarm in alarms if alarm and context.now < alarm < math.inf), default=None
@@ -69,6 +75,8 @@ def next_step(workload: Workload, context: Context) -> Step:
 def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
     """`workload.state` is the state as found, and `state` the one being made from it."""
     state = _brought_up_to_date(workload, context)
+    if state.leaving:
+        return Step(state)
     if workload.controls.pin:
         return hold_pin(workload, spend_promote(workload, state), context)
     return (
@@ -76,6 +84,12 @@ def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
         or _judge(workload, state, context)
         or _move_on(workload, state, withheld, context)
     )
+
+
+def _warning(turn: Turn) -> str:
+    for source, (cause, by, keys) in turn.failed_elsewhere.items():
+        return messages.failed_elsewhere({source: keys}, cause.value, by)
+    return ""
 
 
 def _with_checks(workload: Workload, step: Step, context: Context) -> Step:
@@ -120,25 +134,28 @@ def _move_on(workload: Workload, state: State, withheld: Withheld, context: Cont
         return Step(state, messages.config_missing(workload.missing))
     if context.blocked:
         return Step(state)
+    if step := leaving.next_step(workload, state, context):
+        return step
     if workload.enrolling:
         return enrolment.next_step(workload, state, context)
     if state.promote != workload.state.promote:
         return promote(workload, state, withheld, now)
     if workload.has_real_edit:
-        step = start(workload, state, candidate_for(workload, withheld.instead), now)
-        return replace(step, confirm=step.confirm | Confirm.SOURCES)
+        return take_real_edit(workload, state, withheld, context)
     if not workload.fits(state.current):
-        return _replace_lost_snapshots(workload, state, now)
+        return replace_lost_snapshots(workload, state, withheld, context)
     return change_content(workload, state, withheld, context)
 
 
 def _brought_up_to_date(workload: Workload, context: Context) -> State:
     """The bookkeeping that every step does, and that moves no pod."""
-    state, controls = workload.state, workload.controls
+    state, controls = with_lingering(workload, workload.state), workload.controls
     if not workload.is_edited:  # The sources may have new names all the same.
         state = replace(state, bindings=tuple(each.binding for each in workload.sources.values()))
-    if workload.health.rolled_out:
+    if state.template_is_new and workload.health.works and state.phase is not Phase.HALTED:
         state = replace(state, template_is_new=False)
+    if state.leaving and not workload.leaving:  # The label is back.
+        state = replace(state, leaving=False)
     if controls.pin:
         return state
     return replace(state, stopped=0, soaking_since=soak_start(workload, context.now))
@@ -147,16 +164,7 @@ def _brought_up_to_date(workload: Workload, context: Context) -> State:
 def _fresh_pods_at(workload: Workload) -> float:
     """A trial whose pods say nothing starts over a few times, in case the cause has passed."""
     state = workload.state
-    if not workload.health.inconclusive or state.retry >= len(FRESH_PODS_AFTER_SECONDS):
+    may_help = workload.health.inconclusive and workload.fits(state.current)
+    if not may_help or state.retry >= len(FRESH_PODS_AFTER_SECONDS):
         return math.inf
     return state.started + FRESH_PODS_AFTER_SECONDS[state.retry]
-
-
-def _replace_lost_snapshots(workload: Workload, state: State, now: float) -> Step:
-    """No new pod could start, so this waits for nothing. The other sources stay as they are."""
-    if workload.fits(state.last_good):
-        step = Step(switch_and_take_edit(workload, state, state.last_good, now))
-    else:
-        left = snapshots_of(workload, state.current, but={})
-        step = start(workload, state, candidate_for(workload, left), now)
-    return replace(step, confirm=Confirm.SNAPSHOTS | Confirm.SUBJECT)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from foo_operator.domain import names
 from foo_operator.domain.config.content import MORE, Changes, parse_keys
+from foo_operator.domain.config.references import Source
 from foo_operator.domain.encoding import format_time
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.reasons import Finding, Reason
@@ -37,6 +38,37 @@ def config_missing_but_guarded(missing: tuple[str, ...]) -> Finding:
         Reason.CONFIG_MISSING,
         f"Not found: {_listing(missing)}. Create it, or mark the reference optional. "
         "Until then pods get its last snapshot, if it has one.",
+    )
+
+
+def restart_would_fail(absent: tuple[str, ...]) -> Finding:
+    return Finding(
+        Reason.CONFIG_MISSING,
+        f"Not found: {_listing(absent)}. A new pod could not start, so the pods are not restarted. "
+        "Create it, or mark the reference optional.",
+    )
+
+
+def good_content_lost(key: WorkloadKey, source: Source) -> Finding:
+    return Finding(
+        Reason.CONFIG_MISSING,
+        f"The snapshot of {source} was deleted, and what the source holds now was rejected. The "
+        f"pods are not restarted. Correct the source, or try it anyway: {key.command('promote')}",
+    )
+
+
+def never_read(key: WorkloadKey, changes: Changes) -> Finding:
+    return Finding(
+        Reason.WAITING,
+        f"{describe(changes)} was written after the oldest pod was created, and no other workload "
+        "is known to run it. The one restart onto snapshots could leave no pod serving. If the "
+        f"content is right: {key.command('promote')}",
+    )
+
+
+def failed_elsewhere(changes: Changes, cause: str, by: WorkloadKey) -> str:
+    return (
+        f"It has no earlier content, so it starts on {describe(changes)}, which {cause} {by.title}."
     )
 
 
@@ -120,7 +152,8 @@ def left_as_found(key: WorkloadKey, failed: Revision) -> Finding:
     return Finding(
         Reason.CONFIG_ROLLED_BACK,
         f"The pods failed when they were restarted on what the sources hold now: {failed.failure}. "
-        f"The old pods stay, unguarded. Correct the source, or try again: {key.command('promote')}",
+        "The template is as it was found, and unguarded. Correct the source, or try again: "
+        f"{key.command('promote')}",
     )
 
 
@@ -129,6 +162,26 @@ def enrolment_waits(key: WorkloadKey, awaited: str) -> Finding:
         Reason.WAITING,
         f"The one restart onto snapshots waits for {awaited}. To go now: {key.command('promote')}",
     )
+
+
+def leaving_waits(key: WorkloadKey, awaited: str) -> Finding:
+    return Finding(
+        Reason.WAITING,
+        f"No label asks for a guard any more. The one restart that ends it waits for {awaited}. "
+        f"To go now: {key.command('promote')}",
+    )
+
+
+def restoring(until: float) -> Finding:
+    return Finding(
+        Reason.WAITING,
+        "The pod template names snapshots that are not all there. In case a restore is bringing "
+        f"them, nothing is changed until {format_time(until)}.",
+    )
+
+
+def new_pod_in(other: WorkloadKey) -> str:
+    return f"a new pod to get ready in {other.title}, since this one would stop serving too"
 
 
 def halted(key: WorkloadKey, failed: Revision) -> Finding:

@@ -4,6 +4,9 @@ In format 1 a revision had a snapshot of every source, named after that revision
 a mark on the revision. It knew a template by the exact digest alone, so the other two can be filled
 in only while the template is still that one. That is why the migrated state is written at once, and
 not with the next change.
+
+In format 2 any rename was cosmetic, and a checksum in a variable was not. An edit keeps the meaning
+that it had when it was made, since a new meaning could send it out at once.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -12,8 +15,8 @@ from dataclasses import replace
 from foo_operator.domain.config.content import parse_keys, shortened
 from foo_operator.domain.config.references import Source, Use
 from foo_operator.domain.config.snapshots import Snapshot, snapshot_id
-from foo_operator.domain.config.template import Fingerprint
-from foo_operator.domain.rollout.slots import first_slot, view_of
+from foo_operator.domain.config.template import Fingerprint, fingerprint_of, is_reloaders, shape_of
+from foo_operator.domain.rollout.slots import base_id, first_slot, view_of
 from foo_operator.domain.rollout.state import (
     FORMAT,
     Binding,
@@ -27,20 +30,63 @@ from foo_operator.domain.rollout.state import (
 
 def migrate(
     state: State,
-    template: Fingerprint,
-    uses: Sequence[Use],
+    template: str,
+    uses: tuple[Use, ...],
+    copied: tuple[Use, ...],
     snapshots: Collection[Snapshot],
     name_snapshot: Callable[[Source, int], str],
 ) -> State:
     if state.format == 1:
-        state = _from_format_1(state, template, uses, snapshots, name_snapshot)
-    # Also later on: an edit that was waiting at the upgrade may since have been taken back.
-    known_in_part = Fingerprint(*[template.exact] * 3)
-    if state.template == known_in_part:
-        state = replace(state, template=template)
-    if state.good_template == known_in_part:
-        state = replace(state, good_template=template)
+        wanted = fingerprint_of(template, uses, copied)
+        state = _from_format_1(state, wanted, copied, snapshots, name_snapshot)
+    if state.format == 2:
+        state = _from_format_2(state, template, uses, copied)
     return state
+
+
+def with_digests_of(wanted: Fingerprint, state: State) -> State:
+    """Fills in what an earlier format lacked, as soon as the template is the one in question.
+
+    That may be after the upgrade: an edit that was waiting then may since have been taken back.
+    """
+
+    def completed(known: Fingerprint) -> Fingerprint:
+        if known.sources:
+            return known
+        if known.exact == wanted.exact:
+            return wanted
+        return known._replace(sources=wanted.sources) if known.shape == wanted.shape else known
+
+    if not state.latest or (state.template.sources and state.good_template.sources):
+        return state
+    template, good = completed(state.template), completed(state.good_template)
+    return replace(state, template=template, good_template=good)
+
+
+def _from_format_2(
+    state: State, template: str, uses: tuple[Use, ...], copied: tuple[Use, ...]
+) -> State:
+    shape_then = shape_of(template, uses, copied, ("containers",), is_reloaders)
+    shape_now = fingerprint_of(template, uses, copied).shape
+    by_name = {first_slot(use.source): use for use in copied}
+    by_place = {use.place: use for use in copied} if state.template.shape == shape_then else {}
+
+    def reshaped(known: Fingerprint) -> Fingerprint:
+        return known._replace(shape=shape_now) if known.shape == shape_then else known
+
+    def with_base(binding: Binding) -> Binding:
+        use = by_place.get(binding.place) or by_name.get(binding.source)
+        if use is None or first_slot(use.source) == binding.source:
+            return binding._replace(base=base_id(use) if use else None)
+        return binding._replace(base=base_id(use) or first_slot(use.source))  # The rename waits.
+
+    return replace(
+        state,
+        format=FORMAT,
+        template=reshaped(state.template),
+        good_template=reshaped(state.good_template),
+        bindings=tuple(map(with_base, state.bindings)),
+    )
 
 
 def _from_format_1(
@@ -67,7 +113,7 @@ def _from_format_1(
     rejected = state.revision(state.rejected)
     return replace(
         migrated,
-        format=FORMAT,
+        format=2,
         bindings=tuple(
             Binding(slot, slot, by_slot[slot].place if slot in by_slot else "", views.get(slot, ""))
             for slot in (by_slot if unedited else sorted(running))

@@ -1,9 +1,10 @@
 """What is kept, so that neither the state nor the snapshots grow however long a fault lasts.
 
-A revision is *needed* while it plays a role: current, last good, rejected, pinned or stopped. The
-others are *spare*. The last `revisionHistoryLimit` of those stay, as far as the state has room and
-no quota is short. A rejection outlives its revision for as long as the source holds that content,
-and it keeps that one snapshot alone. A snapshot goes once neither the state nor a pod names it.
+A revision is *needed* while it plays a role: current, last good, rejected, pinned, stopped or
+lingering. The others are *spare*. The last `revisionHistoryLimit` of those stay, as far as the
+state and the cluster have room. A rejection outlives its revision for as long as the source holds
+those values, and keeps that one snapshot alone. A snapshot goes once neither the state nor a pod
+names it.
 """
 
 from collections.abc import Collection
@@ -13,7 +14,7 @@ from foo_operator.domain.config.snapshots import Snapshot
 from foo_operator.domain.encoding import pack
 from foo_operator.domain.rollout.gates import Context, Turn
 from foo_operator.domain.rollout.revisions import unrecorded_snapshots
-from foo_operator.domain.rollout.state import Rejection, Revision, State
+from foo_operator.domain.rollout.state import Outcome, Rejection, Revision, State
 from foo_operator.domain.rollout.stored import dump_state
 from foo_operator.domain.rollout.workload import Workload
 
@@ -28,7 +29,7 @@ MOST_FOR_OTHERS = 100
 def trim(workload: Workload, state: State, context: Context) -> State:
     standing = _standing_rejections(workload, state, context.turn)
     roles = (state.current, state.last_good, state.rejected, state.stopped, state.gave_way)
-    needed = {*roles, workload.controls.pinned_revision}
+    needed = {*roles, state.lingering, _last_passed(state), workload.controls.pinned_revision}
     spare = [revision for revision in state.history if revision.number not in needed]
     if not spare:
         return _forget(state, standing, [])
@@ -64,6 +65,14 @@ def surplus(
     )
 
 
+def _last_passed(state: State) -> int:
+    """What came with an unfinished edit may stand in as the last good, but has not earned it."""
+    if state.revision(state.last_good).outcome is Outcome.GOOD:
+        return state.last_good
+    passed = (each.number for each in reversed(state.history) if each.outcome is Outcome.GOOD)
+    return next(passed, 0)
+
+
 def _takes_room(
     workload: Workload, revision: Revision, shared: set[str], kinds: frozenset[str]
 ) -> bool:
@@ -94,5 +103,8 @@ def _standing_rejections(workload: Workload, state: State, turn: Turn) -> set[Re
             latest[each.slot] = each
         if renamed and snapshot.source in turn.holding:
             for_others[snapshot.source] = each
-    own = latest | dict(workload.rejected_here)
-    return {*own.values(), *list(for_others.values())[-MOST_FOR_OTHERS:]}
+    own = {*(latest | {**workload.suspect_here, **workload.rejected_here}).values()}
+    # Without the source that has changed, those that failed with it would be held again.
+    retried = {each.revision for each in own if each not in workload.rejections}
+    own.update(each for each in state.rejections if each.revision in retried)
+    return {*own, *list(for_others.values())[-MOST_FOR_OTHERS:]}

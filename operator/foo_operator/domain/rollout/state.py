@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 from foo_operator.domain.config.template import Fingerprint
 from foo_operator.domain.encoding import digest
 
-FORMAT = 2
+FORMAT = 3
 _LONGEST_PROMOTE = 100
 
 
@@ -42,6 +42,8 @@ class Binding(NamedTuple):
     place: str
     view: str
     """Stands for the keys that the pods can see."""
+    base: str | None = None
+    """Of a name that was generated."""
 
 
 class Rejection(NamedTuple):
@@ -91,13 +93,21 @@ class State:
     # How that is going.
     phase: Phase = Phase.TRYING
     template_is_new: bool = False
-    """A real edit has not yet rolled out."""
+    """No pod has yet run the last real edit in health, so a failure may be the edit's."""
     out_of_turn: bool = False
     """The trial did not wait for its turn, so it does not give way to another either."""
     enrolling: bool = False
     """The pods ran before they had snapshots, and return to that if the first revision fails."""
+    leaving: bool = False
+    """Guarding ends, and the pods are on their way back to the sources themselves."""
     started: float = 0
     soaking_since: float = 0
+    replaced: int = 0
+    """How many healthy trials in a row newer values of the same keys have replaced."""
+    carried_soak: float = 0
+    """When the soak began that this trial took over from the one it replaced."""
+    restored: float = 0
+    """It came back from a backup. Until this time, those that hold it back may still arrive."""
 
     # What to go back to.
     last_good: int = 0
@@ -115,6 +125,8 @@ class State:
     """The revision that was on trial when the pin was set."""
     gave_way: int = 0
     """The revision whose pods could not start here, so that another workload tries it first."""
+    lingering: int = 0
+    """The revision that a pause or a partition would still start pods from."""
     history: tuple[Revision, ...] = ()
 
     latest: int = 0
@@ -129,6 +141,8 @@ class State:
     """Identifies what the pod template says once it is in line with this state."""
     replacing: str = ""
     """The same for what it said before, until that is known to have been replaced."""
+    own_generation: int = 0
+    """The one that our write gives the workload. Whatever else is new in it, admission added."""
 
     @property
     def pod_stamp(self) -> str:
@@ -137,7 +151,7 @@ class State:
     @property
     def has_good_template(self) -> bool:
         """Cosmetic edits aside."""
-        return self.template.shape == self.good_template.shape
+        return self.template.substance == self.good_template.substance
 
     def revision(self, number: int) -> Revision:
         for each in self.history:

@@ -30,6 +30,8 @@ class Step:
     withheld: Changes = field(default_factory=dict)
     """The changes that are left out because they were rejected, here or elsewhere."""
     why_withheld: Finding | None = None
+    warning: str = ""
+    """To be added to whatever the status says."""
     create: tuple[Snapshot, ...] = ()
     """These must exist before the state is committed."""
     surplus: tuple[Snapshot, ...] = ()

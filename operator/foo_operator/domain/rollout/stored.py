@@ -6,10 +6,11 @@ in `migration` and a sample in `tests/unit/stored/`.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from foo_operator.domain.config.template import Fingerprint
-from foo_operator.domain.encoding import Json, format_time, parse_time, without_nulls
+from foo_operator.domain.encoding import Json, format_time, parse_time, unpack, without_nulls
 from foo_operator.domain.rollout.state import (
     FORMAT,
     Binding,
@@ -48,10 +49,16 @@ _PRIVATE = {
     "enrolling": "enrolling",
     "delivered": "delivered",
     "replacing": "replacing",
+    "own_generation": "ownGeneration",
+    "leaving": "leaving",
+    "replaced": "replaced",
+    "carried_soak": "carriedSoak",
+    "restored": "restored",
+    "lingering": "lingering",
 }
 _REVISION = {"failure": "failure", "blamed": "blamed", "rescue": "rescue", "retries": "retries"}
-_TEMPLATE = ("template", "rendered", "shape")
-_GOOD_TEMPLATE = ("goodTemplate", "goodRendered", "goodShape")
+_TEMPLATE = ("template", "rendered", "shape", "sources")
+_GOOD_TEMPLATE = ("goodTemplate", "goodRendered", "goodShape", "goodSources")
 
 
 def dump_state(state: State) -> Json:
@@ -105,6 +112,14 @@ def load_state(stored: Json | None) -> Stored:
         return None
 
 
+@lru_cache(maxsize=64)  # It comes again with each step of a rollout.
+def parse_state(annotation: str | None) -> Stored:
+    try:
+        return load_state(unpack(annotation)) if annotation else None
+    except ValueError:
+        return None
+
+
 def newest(copies: Iterable[Stored]) -> Stored:
     found = [copy for copy in copies if copy]
     if later := [copy for copy in found if isinstance(copy, LaterFormat)]:
@@ -131,10 +146,11 @@ def _revision(entry: Json, snapshots: Json) -> Revision:
     )
 
 
-def _fingerprint(private: Json, fields: tuple[str, str, str]) -> Fingerprint:
+def _fingerprint(private: Json, fields: tuple[str, str, str, str]) -> Fingerprint:
     # Format 1 has the exact digest alone. In place of the others, it makes every edit a real one.
     exact = private.get(fields[0], "")
-    return Fingerprint(*(str(private.get(field, exact)) for field in fields))
+    defaults = (exact, exact, exact, "")
+    return Fingerprint(*(str(private.get(*pair)) for pair in zip(fields, defaults, strict=True)))
 
 
 def _table(rows: Iterable[Iterable[object]]) -> str:

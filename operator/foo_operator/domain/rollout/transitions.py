@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from foo_operator.domain.config.content import differing_keys, list_keys
+from foo_operator.domain.config.template import Fingerprint
 from foo_operator.domain.rollout.gates import recent_starts
 from foo_operator.domain.rollout.revisions import Candidate
 from foo_operator.domain.rollout.state import Binding, Outcome, Phase, Rejection, Revision, State
-from foo_operator.domain.rollout.workload import Workload
+from foo_operator.domain.rollout.workload import KeysBySlot, Workload
+
+REPLACED_UNTIL_SOAK_GOES_ON = 3
+"""A value that changes more often than a soak lasts would otherwise never be proven."""
 
 
 def begin_trial(
@@ -20,21 +24,63 @@ def begin_trial(
     rescue: bool = False,
 ) -> State:
     """Starts to try a revision under the wanted template. Any trial under way proves nothing."""
-    revision, health = candidate.revision, workload.health
-    if state.last_good and health.rolled_out and health.has_pods and not workload.has_real_edit:
-        # The template has run, so if the pods fail now, the content is to blame.
-        state = replace(state, good_template=state.template)
-    if _is_last_good(state, revision.number, workload.template.shape):
+    revision = candidate.revision
+    replaced = state.replaced + 1 if _renews_healthy_trial(workload, state, candidate) else 0
+    carried_soak = state.soaking_since if replaced >= REPLACED_UNTIL_SOAK_GOES_ON else 0
+    if revision.number != state.current and not workload.has_real_edit:
+        state = _with_edit_as_last_good(workload, state)
+    if _is_last_good(state, revision.number, workload.template):
         return switch_and_take_edit(workload, state, revision.number, now)
     if revision.failure or (revision.number == state.current and state.phase is Phase.HALTED):
         revision = replace(revision, retries=revision.retries + 1)
     if revision.number != state.last_good:
-        revision = _dated(revision, Outcome.PROGRESSING, now)
-        revision = replace(revision, changed_keys=_changed_keys(workload, candidate), rescue=rescue)
+        keys = _changed_keys(workload, state, candidate)
+        revision = replace(_dated(revision, Outcome.PROGRESSING, now), changed_keys=keys)
+        revision = replace(revision, rescue=rescue)
     if not workload.has_real_edit:
         state = replace(state, starts=(*recent_starts(state, now), round(now, 3)))
-    state = switch_and_take_edit(workload, state, revision.number, now).with_revision(revision)
-    return replace(state, retry=revision.retries, out_of_turn=out_of_turn, gave_way=0)
+    return replace(
+        switch_and_take_edit(workload, state, revision.number, now).with_revision(revision),
+        retry=revision.retries,
+        out_of_turn=out_of_turn,
+        gave_way=0,
+        replaced=replaced,
+        carried_soak=carried_soak,
+    )
+
+
+def _with_edit_as_last_good(workload: Workload, state: State) -> State:
+    """A change that follows an unfinished edit goes back to what came with that edit.
+
+    The content before it may not suit the new template. An enrolment that has never run keeps its
+    own way back.
+    """
+    keeps_way_back = state.has_good_template or (state.enrolling and state.template_is_new)
+    if keeps_way_back or not workload.fits(state.current):
+        return state
+    return replace(
+        state,
+        last_good=state.current,
+        good_template=state.template,
+        good_retry=state.retry,
+        proven=state.proven and state.current == state.last_good,
+        enrolling=False,
+    )
+
+
+def _renews_healthy_trial(workload: Workload, state: State, candidate: Candidate) -> bool:
+    """The candidate has newer values of keys that are on trial, and nothing else."""
+    is_soaking = state.phase is Phase.TRYING and state.soaking_since and state.has_good_template
+    if not is_soaking or workload.has_real_edit or workload.health.failure:
+        return False
+    renewed = _keys_since(workload, state.current, candidate)
+    tried = {
+        slot: change.keys
+        for slot, binding in workload.on_trial.items()
+        if (snapshot := workload.snapshot(state.current, slot))
+        and (change := workload.change_in(slot, snapshot.id, binding.view))
+    }
+    return bool(renewed) and all(keys <= tried.get(slot, set()) for slot, keys in renewed.items())
 
 
 def switch_and_take_edit(workload: Workload, state: State, number: int, now: float) -> State:
@@ -60,9 +106,11 @@ def switch(state: State, number: int, now: float) -> State:
         phase=Phase.TRYING,
         started=now,
         soaking_since=0,
+        replaced=0,
+        carried_soak=0,
         latest=max(state.latest, number),
     )
-    if not _is_last_good(state, number, state.template.shape):
+    if not _is_last_good(state, number, state.template):
         return moved
     # With the same retry, the pod template is the same to the byte, and the old pods stay.
     return replace(_settled(moved), retry=state.good_retry, returned=int(now))
@@ -82,18 +130,25 @@ def succeed(workload: Workload, state: State, now: float) -> State:
                 if not workload.same_content(each.snapshot, good.snapshots.get(each.slot))
             ),
         )
-    return replace(_settled(state), last_good=state.current, good_retry=state.retry, returned=0)
+    # A CronJob's edit passes before any Job has run it. Its first revision is no edit.
+    is_new = state.template_is_new and workload.runs_jobs and bool(state.last_good)
+    state = replace(_settled(state), template_is_new=is_new, carried_soak=0)
+    return replace(state, last_good=state.current, good_retry=state.retry, returned=0)
 
 
 def fail(
     workload: Workload, state: State, cause: str, suspects: Sequence[Binding], now: float
 ) -> State:
-    """The suspects are to blame only if the template is the last good one."""
-    halted = replace(state, phase=Phase.HALTED, soaking_since=0)
+    """The suspects are to blame only under the last good template, and only if that has run."""
+    is_new = state.template_is_new or not state.has_good_template
+    halted = replace(
+        state, phase=Phase.HALTED, soaking_since=0, carried_soak=0, template_is_new=is_new
+    )
     if state.current == state.last_good:  # Only the template is new.
         return halted
-    blamed = state.has_good_template
-    returns = blamed and not workload.policy.halts and workload.can_switch_to(state.last_good)
+    blamed = not is_new
+    returns = state.has_good_template and not workload.policy.halts
+    returns = returns and workload.can_switch_to(state.last_good)
     failed = state.revision(state.current)
     failed = _dated(failed, Outcome.ROLLED_BACK if returns else Outcome.HALTED, now)
     failed = replace(failed, failure=cause, blamed=blamed or failed.blamed)
@@ -136,8 +191,14 @@ def give_way(workload: Workload, state: State, now: float) -> State:
     return replace(switch(state, state.last_good, now), gave_way=gave_way)
 
 
-def _is_last_good(state: State, number: int, shape: str) -> bool:
-    return (number, shape) == (state.last_good, state.good_template.shape)
+def with_lingering(workload: Workload, state: State) -> State:
+    """Call it before `current` moves."""
+    lingering = state.lingering or state.current if workload.keeps_old_template else 0
+    return state if lingering == state.lingering else replace(state, lingering=lingering)
+
+
+def _is_last_good(state: State, number: int, template: Fingerprint) -> bool:
+    return (number, template.substance) == (state.last_good, state.good_template.substance)
 
 
 def _settled(state: State) -> State:
@@ -145,23 +206,26 @@ def _settled(state: State) -> State:
         state,
         phase=Phase.SETTLED,
         good_template=state.template,
-        template_is_new=False,
         out_of_turn=False,
         enrolling=False,
         soaking_since=0,
     )
 
 
-def _changed_keys(workload: Workload, candidate: Candidate) -> tuple[str, ...]:
-    if not (baseline := workload.state.last_good or workload.state.current):
+def _changed_keys(workload: Workload, state: State, candidate: Candidate) -> tuple[str, ...]:
+    if not (baseline := state.last_good or state.current):
         return ()
+    return list_keys(workload.by_source(_keys_since(workload, baseline, candidate)))
+
+
+def _keys_since(workload: Workload, revision: int, candidate: Candidate) -> KeysBySlot:
     changed = {}
     for slot in workload.sources:
-        before = workload.snapshot(baseline, slot)
+        before = workload.snapshot(revision, slot)
         after = candidate.snapshots[slot].content
         if keys := differing_keys(before.content if before else {}, after):
             changed[slot] = keys
-    return list_keys(workload.by_source(changed))
+    return changed
 
 
 def _dated(revision: Revision, outcome: Outcome, now: float) -> Revision:

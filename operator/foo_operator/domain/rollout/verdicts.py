@@ -93,6 +93,8 @@ def soak_start(workload: Workload, now: float) -> float:
             return 0
         return state.soaking_since or (now if health.completed else 0)
     if health.rolled_out and health.has_pods and not health.inconclusive:
+        if state.carried_soak:
+            return max(state.soaking_since or state.carried_soak, health.disturbed_at)
         # A restart starts it over: with the kubelet's backoff, a third may take longer than it.
         return max(state.soaking_since or now, health.steady_since)
     # A trial soaks on while it is resized. What has failed must stay up without a break.

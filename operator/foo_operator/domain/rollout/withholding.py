@@ -29,6 +29,12 @@ class Withheld(NamedTuple):
     finding: Finding | None
 
 
+def last_good(workload: Workload, slot: str) -> Snapshot | None:
+    """With no such snapshot, as when an edit requires a new key, only the present will do."""
+    earlier = (workload.state.last_good, workload.state.current)
+    return next(filter(None, (workload.usable_snapshot(n, slot) for n in earlier)), None)
+
+
 def withheld_from(workload: Workload, turn: Turn) -> Withheld:
     state = workload.state
     holds = {
@@ -45,9 +51,7 @@ def withheld_from(workload: Workload, turn: Turn) -> Withheld:
     aborted = [slot for slot in workload.aborted if slot in workload.unlike_last_good]
     instead = {}
     for slot in (*aborted, *rejected, *holds):
-        # With no such snapshot, as when an edit requires a new key, only the present will do.
-        earlier = (state.last_good, state.current)
-        if found := next(filter(None, (workload.usable_snapshot(n, slot) for n in earlier)), None):
+        if found := last_good(workload, slot):
             instead[slot] = found
 
     finding = None

@@ -7,7 +7,7 @@ are told to run, and the *last good* revision's.
     current != last good    the source is `on_trial`
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -113,6 +113,16 @@ class Change(NamedTuple):
     keys: frozenset[str]
     excerpt: Excerpt
 
+    def is_within(self, source: Content) -> bool:
+        return all(self.excerpt.agrees_on(key, source) for key in self.keys)
+
+
+class Leaving(NamedTuple):
+    """No label asks for a guard any more."""
+
+    sources: frozenset[Source]
+    has_begun: bool = False
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -149,10 +159,21 @@ class Workload:
     window: Opening
     risk: tuple[float, ...]
     """Within a wave, the lowest goes first."""
+    serving: bool = False
+    """Some pod is available, of whichever template."""
+    stops_to_roll: bool = False
+    """It may end the pods that serve before a new one is ready."""
+    keeps_old_template: bool = False
+    """A pause or a partition lets it start pods from an earlier template."""
     runs_jobs: bool = False
     """Its next pod may be days away. So it tries what no other can, and nobody waits for it."""
     enrolling: bool = False
     """Its pods run on the sources themselves, and must be restarted to get a first revision."""
+    leaving: Leaving | None = None
+    absent: tuple[str, ...] = ()
+    """What a pod would lack that read the sources themselves, the live ones too."""
+    unread: KeysBySlot = field(default_factory=dict)
+    """Before enrolment: the keys that were written after its oldest pod was created."""
 
     @property
     def is_edited(self) -> bool:
@@ -160,7 +181,11 @@ class Workload:
 
     @property
     def has_real_edit(self) -> bool:
-        return self.template.shape != self.state.template.shape
+        return self.template.substance != self.state.template.substance
+
+    @property
+    def would_stop_serving(self) -> bool:
+        return self.serving and self.stops_to_roll
 
     @property
     def can_run_a_trial(self) -> bool:
@@ -203,25 +228,88 @@ class Workload:
             if not self.same_content(current.get(binding.slot), good.get(binding.slot))
         }
 
-    @property
-    def rejections(self) -> Iterator[Rejection]:
-        """An abort ends with any change of its source, even of keys that these pods do not see."""
-        for each in self.state.rejections:
-            ended = self.sources[each.slot].ended_abort if each.slot in self.sources else None
-            if not (each.aborted_at and ended and each.aborted_at <= ended.time):
-                yield each
+    @cached_property
+    def rejections(self) -> tuple[Rejection, ...]:
+        """Those of the state that still hold a change back. The others only make it suspect."""
+        return self._holding(self.state.rejections)
 
     @cached_property
     def rejected_here(self) -> Mapping[str, Rejection]:
         """The slots whose present content has failed in this workload."""
         return {
             rejection.slot: rejection
-            for rejection in self.rejections
-            if (present := self.sources.get(rejection.slot))
-            and (change := self.change_in(rejection.slot, rejection.snapshot, rejection.view))
-            and change.keys & self.unlike_last_good.get(rejection.slot, frozenset())
-            and change.excerpt.agrees_with(present.whole)
+            for rejection in (*self._holding(self._failed_with_edit()), *self.rejections)
+            if (change := self._touching_a_change(rejection))
+            and change.excerpt.agrees_with(self.sources[rejection.slot].whole)
         }
+
+    @cached_property
+    def suspect_here(self) -> Mapping[str, Rejection]:
+        """The slots whose present content holds every value of a change that was rejected here."""
+        return {
+            rejection.slot: rejection
+            for rejection in self.state.rejections
+            if (change := self._touching_a_change(rejection))
+            and change.is_within(self.sources[rejection.slot].whole)
+        }
+
+    def revives_rejected(self, snapshots: Mapping[str, Snapshot]) -> bool:
+        """Whether those, by slot, would bring back content that failed or was aborted."""
+        state = self.state
+        has = [state.revision(number).snapshots for number in (state.current, state.last_good)]
+        return any(
+            self.same_content(each.snapshot, snapshot.id)
+            and not any(self.same_content(ids.get(each.slot), snapshot.id) for ids in has)
+            and (each in self.rejections or self._has_moved_on(each))
+            for each in state.rejections
+            # What a person has undone, they may redo.
+            if (snapshot := snapshots.get(each.slot)) and (each.aborted_at or not each.by_hand)
+        )
+
+    def _holding(self, rejections: tuple[Rejection, ...]) -> tuple[Rejection, ...]:
+        """Of sources that failed together, one that changes lets the others be tried again."""
+        moved_on = {each for each in rejections if not each.by_hand and self._has_moved_on(each)}
+        retried = {each.revision for each in moved_on}
+        return tuple(
+            each
+            for each in rejections
+            if each.by_hand or each in moved_on or each.revision not in retried
+            if not self._abort_has_ended(each)
+        )
+
+    def _abort_has_ended(self, rejection: Rejection) -> bool:
+        """It does with any change of its source, even of keys that these pods do not see."""
+        present = self.sources.get(rejection.slot)
+        ended = present.ended_abort if present else None
+        return bool(rejection.aborted_at and ended and rejection.aborted_at <= ended.time)
+
+    def _has_moved_on(self, rejection: Rejection) -> bool:
+        """Its source holds something else by now. One that is missing may come back as it was."""
+        change = self.change_in(rejection.slot, rejection.snapshot, rejection.view)
+        if change is None or self.missing or not self.sources:
+            return False
+        present = self.sources.get(rejection.slot)
+        return not (present and change.excerpt.agrees_with(present.whole))
+
+    def _touching_a_change(self, rejection: Rejection) -> Change | None:
+        """What was rejected, if the source differs from the last good content in such a key."""
+        keys = self.unlike_last_good.get(rejection.slot)
+        change = keys and self.change_in(rejection.slot, rejection.snapshot, rejection.view)
+        return change if keys and change and change.keys & keys else None
+
+    def _failed_with_edit(self) -> tuple[Rejection, ...]:
+        """What was taken back under an edit that has never run. It binds no one else."""
+        state = self.state
+        failed, good = state.revision(state.rejected), state.revision(state.last_good)
+        is_open = state.template_is_new and not (self.has_real_edit or failed.blamed)
+        if not is_open or failed.outcome is not Outcome.ROLLED_BACK:
+            return ()
+        return tuple(
+            Rejection(each.slot, snapshot, each.view, failed.number)
+            for each in state.bindings
+            if (snapshot := failed.snapshots.get(each.slot))
+            and not self.same_content(snapshot, good.snapshots.get(each.slot))
+        )
 
     @cached_property
     def aborted(self) -> Mapping[str, Abort]:

@@ -1,7 +1,8 @@
 """Answers whose turn it is, and tells who should ask again.
 
 A workload waits only for trials, which end or give way by themselves, and for workloads of an
-earlier rank. So no cycle can form.
+earlier rank. So no cycle can form. One that would stop serving also waits while another is down,
+and nobody waits for it meanwhile.
 
 Each answer that says "wait" notes whom it waits for. That workload is woken when the other one
 moves, or when a proof or an objection on one of its sources comes or goes. A wide rollout
@@ -9,14 +10,16 @@ therefore wakes each workload a few times, and not once for each of the others.
 """
 
 import math
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
+from foo_operator.domain.config.content import Content
+from foo_operator.domain.config.generated import base_of
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.encoding import format_time
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.rollout import messages
-from foo_operator.domain.rollout.gates import Turn
+from foo_operator.domain.rollout.gates import Hold, Turn
 from foo_operator.domain.staging.line import Line
 from foo_operator.domain.staging.participant import Participant, Rank, Wish
 
@@ -59,13 +62,24 @@ class Board:
         objected = {each.source for each in me.objections}
         holding = frozenset(s for s in objected if self._lines[key.namespace, s].wishes)
         given = frozenset(s for s, line in lines.items() if line.is_given(me.wishes[s]))
-        return Turn(holds, awaits, self._proven(me), gives_way, holding, given)
+        vouched_for = (s for s, w in me.wishes.items() if w.unread and lines[s].vouches_for(w))
+        return Turn(
+            holds=holds,
+            awaits=awaits,
+            proven=self._proven(me),
+            gives_way=gives_way,
+            holding=holding,
+            given=given,
+            suspect=self._suspect(me),
+            vouched_for=frozenset(vouched_for),
+            failed_elsewhere=self._failed_elsewhere(me),
+        )
 
     def put(self, key: WorkloadKey, new: Participant | None) -> None:
         old = self._participants.get(key)
         if old == new:
             return
-        for source in _sources(old) | _sources(new):
+        for source in {source for who in (old, new) if who for source in who.sources}:
             self._move(key.namespace, source, old, new)
         self._woken |= self._waiting_for.pop(key, set())
         if old and new and new.wishes and old.can_prove != new.can_prove:
@@ -95,7 +109,10 @@ class Board:
         room = limit - len(self._taking_room)
         if self._room_was_freed:
             for line in filter(None, map(self._lines.get, self._crowded)):
-                woken.update(rank.key for rank in islice(line.queued(), max(room, 0) + 1))
+                queue = line.queued()
+                if any(proof.fleeting for proof in line.proofs):
+                    queue = iter(sorted(queue, key=self._hunger))
+                woken.update(rank.key for rank in islice(queue, max(room, 0) + 1))
             self._crowded &= self._lines.keys()
             self._room_was_freed = False
         if self._wanting_room and room > 0:
@@ -108,22 +125,42 @@ class Board:
     def _awaits(self, me: Participant, lines: list[Line], limit: int) -> str | None:
         key, room = me.rank.key, limit - len(self._taking_room) + me.takes_room
         needs_room = not me.rank.last_resort  # It starts no pod.
-        for line in lines:
-            wish = line.wishes[me.rank]
-            if awaited := (
-                self._closed_window(line, me, wish)
-                or _first_trial(line, me, wish)
-                or self._earlier_wave(line, me, wish)
-                or (self._those_ahead(line, me, room) if needs_room else None)
-            ):
-                self._waiting_for.setdefault(awaited.other.key, set()).add(key)
-                self._wanting_room.pop(key, None)
-                return awaited.text
-        if lines and needs_room and room <= 0 and not me.running:
+        in_lines = (
+            self._closed_window(line, me, wish)
+            or _first_trial(line, me, wish)
+            or self._earlier_wave(line, me, wish)
+            or (self._those_ahead(line, me, wish, room) if needs_room else None)
+            for line in lines
+            if (wish := line.wishes[me.rank])
+        )
+        if awaited := self._first_victim(me) or next(filter(None, in_lines), None):
+            self._waiting_for.setdefault(awaited.other.key, set()).add(key)
+            self._wanting_room.pop(key, None)
+            return awaited.text
+        if (lines or me.leaving) and needs_room and room <= 0 and not me.running:
             self._wanting_room[key] = None
             return messages.ITS_TURN
         self._wanting_room.pop(key, None)
         return None
+
+    def _first_victim(self, me: Participant) -> _Awaited | None:
+        """A restart that has yet to bring a pod up in one workload claims no second one."""
+        if not me.fragile:
+            return None
+        lines, leaves = self._lines, me.leaving.sources if me.leaving else ()
+        namespace = me.rank.key.namespace
+        others = {rank for s in (*me.wishes, *leaves) for rank in lines[namespace, s].down}
+        for source in leaves:
+            others.update(rank for rank, begun in lines[namespace, source].leaving.items() if begun)
+        other = min(others - {me.rank}, default=None)
+        return other and _Awaited(other, messages.new_pod_in(other.key))
+
+    def _is_spared(self, rank: Rank) -> bool:
+        return self._first_victim(self._participants[rank.key]) is not None
+
+    def _hunger(self, rank: Rank) -> tuple[int, Rank]:
+        """The order for a fleeting value. By rank, those at the back would never get one."""
+        return self._participants[rank.key].fed_at, rank
 
     def _closed_window(self, line: Line, me: Participant, wish: Wish) -> _Awaited | None:
         """A closed window holds up later waves, and a CronJob that would otherwise go first."""
@@ -145,21 +182,42 @@ class Board:
             and rank.key in self._running
             and line.still_on_trial(rank, wish.source)
         )
-        other = next(line.ahead_of(Rank(False, me.rank.wave)), None) or max(trying, default=None)
+        earlier = chain(line.ahead_of(Rank(False, me.rank.wave)), sorted(trying, reverse=True))
+        if line.is_fleeting(wish):
+            other = next((r for r in earlier if self._hunger(r) < self._hunger(me.rank)), None)
+        else:
+            other = next(earlier, None)
         return other and _Awaited(other, f"{other.key.title} of wave {other.wave}")
 
-    def _those_ahead(self, line: Line, me: Participant, room: int) -> _Awaited | None:
-        ahead = list(islice(line.ahead_of(me.rank), max(room, 1))) if me.can_prove else []
+    def _those_ahead(self, line: Line, me: Participant, wish: Wish, room: int) -> _Awaited | None:
+        queue = line.ahead_of(me.rank)
+        if line.is_fleeting(wish):
+            queue = (r for r in line.queued() if self._hunger(r) < self._hunger(me.rank))
+        ahead = list(islice(queue, max(room, 1))) if me.can_prove else []
         if not ahead or len(ahead) < room:
             return None
         self._crowded.add((me.rank.key.namespace, line.source))
         return _Awaited(ahead[0], messages.ITS_TURN)
 
     def _proven(self, me: Participant) -> frozenset[Source]:
-        asked = {source: (wish.keys, wish.source) for source, wish in me.wishes.items()}
-        asked |= {source: (t.keys, t.excerpt.content) for source, t in me.trials.items()}
-        lines = {source: self._lines[me.rank.key.namespace, source] for source in asked}
-        return frozenset(source for source in asked if lines[source].is_proven(*asked[source]))
+        namespace, asked = me.rank.key.namespace, _asked(me)
+        return frozenset(s for s in asked if self._lines[namespace, s].is_proven(*asked[s]))
+
+    def _suspect(self, me: Participant) -> frozenset[Source]:
+        return frozenset(
+            source
+            for source, asked in _asked(me).items()
+            for name in (source, base_of(source))
+            if (line := self._lines.get((me.rank.key.namespace, name))) and line.suspects(*asked)
+        )
+
+    def _failed_elsewhere(self, me: Participant) -> dict[Source, Hold]:
+        return {
+            source: hold
+            for source, content in me.starts_on.items()
+            if (line := self._lines.get((me.rank.key.namespace, source)))
+            and (hold := line.hold_against(me.rank, frozenset(content), content))
+        }
 
     def _blocks_another(self, me: Participant) -> bool:
         """Its trial is all that keeps a workload that could prove the content from trying it."""
@@ -178,14 +236,16 @@ class Board:
     ) -> None:
         line = self._lines.get((namespace, source))
         if line is None:
-            line = self._lines[namespace, source] = Line(source)
-        known = set(line.proofs), dict(line.objections)
+            line = self._lines[namespace, source] = Line(source, self._is_spared)
+        known, down = (set(line.proofs), dict(line.objections)), set(line.down)
         if old:
             line.leave(old)
         if new:
             line.enter(new)
         if known != (set(line.proofs), line.objections):
             self._woken.update(rank.key for rank in line.wishes)
+        for rank in line.wishes if down != line.down else ():  # Also those who wait for these.
+            self._woken |= {rank.key, *self._waiting_for.pop(rank.key, ())}
         if old and source in old.wishes and not line.wishes:  # They may forget what held it.
             self._woken.update(rank.key for rank in line.objections)
         self._woken.update(rank.key for rank in line.trials if rank.key not in self._running)
@@ -206,7 +266,7 @@ def _first_trial(line: Line, me: Participant, wish: Wish) -> _Awaited | None:
     return other and _Awaited(other, messages.first_trial_by(other.key))
 
 
-def _sources(who: Participant | None) -> set[Source]:
-    if who is None:
-        return set()
-    return {*who.wishes, *who.trials, *who.proofs, *(each.source for each in who.objections)}
+def _asked(me: Participant) -> dict[Source, tuple[frozenset[str], Content]]:
+    """The changes that it tries or, where it tries none, wishes for."""
+    wishes = {source: (wish.keys, wish.source) for source, wish in me.wishes.items()}
+    return wishes | {source: (t.keys, t.excerpt.content) for source, t in me.trials.items()}

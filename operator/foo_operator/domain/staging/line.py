@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from foo_operator.domain.config.content import Content
 from foo_operator.domain.config.references import Source
@@ -14,19 +14,26 @@ from foo_operator.domain.staging.participant import Objection, Participant, Proo
 class Line:
     """An index, so that a question costs about the same among a thousand as among five."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, is_spared: Callable[[Rank], bool]) -> None:
+        """`is_spared` tells of those that must not restart for now, whichever source is why."""
         self.source = source
+        self._is_spared = is_spared
         self.wishes: dict[Rank, Wish] = {}
         self.trials: dict[Rank, Change] = {}
         self.proofs: Counter[Proof] = Counter()
         self.objections: dict[Rank, list[Objection]] = {}
+        self.down: set[Rank] = set()
+        self.leaving: dict[Rank, bool] = {}
+        """True once the pods are restarting for it."""
         self._queue: list[Rank] = []
         """Sorted: those with a wish that could prove it."""
         self._outside_window: list[Rank] = []
         """Sorted: those that would be in the queue if their window were open."""
 
     def __bool__(self) -> bool:
-        return bool(self.wishes or self.trials or self.proofs or self.objections)
+        return any(
+            (self.wishes, self.trials, self.proofs, self.objections, self.down, self.leaving)
+        )
 
     def enter(self, who: Participant) -> None:
         if wish := who.wishes.get(self.source):
@@ -39,6 +46,10 @@ class Line:
             self.proofs[proof] += 1
         if objections := [each for each in who.objections if each.source == self.source]:
             self.objections[who.rank] = objections
+        if self.source in who.down:
+            self.down.add(who.rank)
+        if who.leaving and self.source in who.leaving.sources:
+            self.leaving[who.rank] = who.leaving.has_begun
 
     def leave(self, who: Participant) -> None:
         wish = self.wishes.pop(who.rank, None)
@@ -49,6 +60,8 @@ class Line:
         if proof := who.proofs.get(self.source):
             self.proofs -= Counter([proof])
         self.objections.pop(who.rank, None)
+        self.down.discard(who.rank)
+        self.leaving.pop(who.rank, None)
 
     def _list_for(self, who: Participant) -> list[Rank]:
         return self._queue if who.window.is_open else self._outside_window
@@ -56,17 +69,31 @@ class Line:
     def hold_on(self, rank: Rank) -> Hold | None:
         """A failure or a stop holds back those who wish for a key that it changed."""
         wish = self.wishes[rank]
+        return self.hold_against(rank, wish.keys, wish.source)
+
+    def hold_against(self, rank: Rank, keys: frozenset[str], source: Content) -> Hold | None:
         holds = [
-            Hold(cause, other.key, change.keys & wish.keys)
+            Hold(cause, other.key, change.keys & keys)
             for other in sorted(self.objections)
-            for _, cause, change in self.objections[other]
-            if other != rank and change.keys & wish.keys and change.excerpt.agrees_with(wish.source)
+            for _, cause, change, is_holding in self.objections[other]
+            if is_holding and other != rank
+            if change.keys & keys and change.excerpt.agrees_with(source)
         ]
         return min(holds, key=lambda hold: hold.cause is not Cause.STOPPED, default=None)
 
+    def suspects(self, keys: frozenset[str], source: Content) -> bool:
+        changes = (each.change for found in self.objections.values() for each in found)
+        return any(change.keys & keys and change.is_within(source) for change in changes)
+
     def is_proven(self, keys: frozenset[str], source: Content, *, soaked: bool = True) -> bool:
-        proofs = [proof.excerpt for proof in self.proofs if proof.soaked or not soaked]
-        return all(any(proof.agrees_on(key, source) for proof in proofs) for key in keys)
+        return _cover([each for each in self.proofs if each.soaked or not soaked], keys, source)
+
+    def vouches_for(self, wish: Wish) -> bool:
+        return _cover([each for each in self.proofs if each.runs], wish.unread, wish.source)
+
+    def is_fleeting(self, wish: Wish) -> bool:
+        fleeting = (each.excerpt for each in self.proofs if each.fleeting)
+        return any(each.agrees_on(key, wish.source) for each in fleeting for key in wish.keys)
 
     def is_granted(self, wish: Wish) -> bool:
         """It needs no first trial."""
@@ -86,13 +113,20 @@ class Line:
         return not self.is_proven(self.still_on_trial(rank, source), source)
 
     def queued(self) -> Iterator[Rank]:
-        """In their order, less those that are held back."""
-        return (rank for rank in self._queue if not self.hold_on(rank))
+        """In their order, less those that cannot go."""
+        return filter(self._may_go, self._queue)
 
     def first_outside_window(self) -> Rank | None:
-        return next((rank for rank in self._outside_window if not self.hold_on(rank)), None)
+        return next(filter(self._may_go, self._outside_window), None)
 
     def ahead_of(self, rank: Rank) -> Iterator[Rank]:
         """Nearest first: a message that names the nearest seldom has to be rewritten."""
         places = reversed(range(bisect_left(self._queue, rank)))
-        return (self._queue[place] for place in places if not self.hold_on(self._queue[place]))
+        return filter(self._may_go, (self._queue[place] for place in places))
+
+    def _may_go(self, rank: Rank) -> bool:
+        return not (self.hold_on(rank) or self._is_spared(rank))
+
+
+def _cover(proofs: list[Proof], keys: frozenset[str], source: Content) -> bool:
+    return all(any(proof.excerpt.agrees_on(key, source) for proof in proofs) for key in keys)

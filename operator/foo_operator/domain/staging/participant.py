@@ -10,12 +10,15 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from foo_operator.domain.config.content import Content, Excerpt
+from foo_operator.domain.config.generated import base_of
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.rollout import leaving
 from foo_operator.domain.rollout.gates import Cause
-from foo_operator.domain.rollout.state import Phase
+from foo_operator.domain.rollout.state import Outcome, Phase
+from foo_operator.domain.rollout.transitions import REPLACED_UNTIL_SOAK_GOES_ON
 from foo_operator.domain.rollout.windows import Opening
-from foo_operator.domain.rollout.workload import Change, Workload
+from foo_operator.domain.rollout.workload import Change, Leaving, Workload
 
 _ALWAYS_OPEN = Opening()
 
@@ -40,6 +43,8 @@ class Wish(NamedTuple):
     """It has failed in this workload, or was aborted."""
     needs_soak: bool = True
     """If not, it is enough that the content runs somewhere."""
+    unread: frozenset[str] = frozenset()
+    """Before enrolment: the keys that must be known to run somewhere."""
 
 
 class Proof(NamedTuple):
@@ -47,12 +52,18 @@ class Proof(NamedTuple):
 
     excerpt: Excerpt
     soaked: bool
+    runs: bool = False
+    """In health, at this moment."""
+    fleeting: bool = False
+    """Its keys change so often that it may be out of date before others have soaked it."""
 
 
 class Objection(NamedTuple):
     source: Source
     cause: Cause
     change: Change
+    holds: bool = True
+    """If not, it only makes content suspect that has all its values."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +79,23 @@ class Participant:
     window: Opening = _ALWAYS_OPEN
     proofs: Mapping[Source, Proof] = field(default_factory=dict)
     objections: tuple[Objection, ...] = ()
+    fed_at: int = 0
+    """When it last had new content pass."""
+    fragile: bool = False
+    """It serves, and might not if it were restarted."""
+    down: frozenset[Source] = frozenset()
+    """The sources whose change has left it without a serving pod, past its deadline."""
+    leaving: Leaving | None = None
+    """It is about to stop being guarded, or its pods are restarting for that."""
+    starts_on: Mapping[Source, Content] = field(default_factory=dict)
+    """The content of a first revision that is not yet good."""
+
+    @property
+    def sources(self) -> set[Source]:
+        """Those in whose line it stands."""
+        objected = (each.source for each in self.objections)
+        leaves = self.leaving.sources if self.leaving else ()
+        return {*self.wishes, *self.trials, *self.proofs, *self.down, *objected, *leaves}
 
     @property
     def takes_room(self) -> bool:
@@ -85,20 +113,37 @@ class Participant:
             self, wishes={}, trials={**self.trials, **begun}, running=True, awaits_check=False
         )
 
+    def left(self) -> Self:
+        """As it will be once the write that ends its guard has landed."""
+        begun = self.leaving and self.leaving._replace(has_begun=True)
+        return replace(self, leaving=begun, running=True, awaits_check=False)
+
 
 def participant_of(workload: Workload) -> Participant | None:
     """None for a workload that takes no part in staging."""
-    if not (workload.policy.staged and (workload.state.current or workload.enrolling)):
+    state = workload.state
+    if not (workload.policy.staged and (state.current or workload.enrolling or workload.leaving)):
         return None
-    trials = dict(_changes(workload, workload.state.current)) if _is_on_trial(workload) else {}
+    if workload.leaving and workload.leaving.has_begun:
+        running = workload.trial_is_running
+        return Participant(_rank(workload), running=running, leaving=workload.leaving)
+    wants_out = leaving.is_ready(workload)
+    trials = dict(_changes(workload, state.current)) if _is_on_trial(workload) else {}
     barred = {*workload.rejected_here, *workload.aborted}
     return Participant(
         rank=_rank(workload),
         wishes={
-            present.use.source: Wish(keys, present.whole, slot in barred, not workload.enrolling)
+            present.use.source: Wish(
+                keys,
+                present.whole,
+                slot in barred,
+                needs_soak=not workload.enrolling,
+                unread=workload.unread.get(slot, frozenset()),
+            )
             for slot, keys in workload.pending.items()
             # A return to the last good content needs nobody's leave.
             if slot in workload.unlike_last_good and (present := workload.sources[slot])
+            if not wants_out
         },
         can_prove=_can_prove(workload),
         trials=trials,
@@ -107,6 +152,11 @@ def participant_of(workload: Workload) -> Participant | None:
         window=workload.window if workload.pending else _ALWAYS_OPEN,
         proofs=_proofs(workload),
         objections=tuple(_objections(workload)),
+        fed_at=state.revision(state.last_good).time,
+        fragile=workload.would_stop_serving,
+        down=_down(workload),
+        leaving=workload.leaving if wants_out else None,
+        starts_on=_starts_on(workload),
     )
 
 
@@ -148,7 +198,7 @@ def _can_prove(workload: Workload) -> bool:
     if not workload.can_run_a_trial:
         return False
     if workload.enrolling:
-        return health.rolled_out
+        return health.rolled_out and not (workload.absent or workload.unread)
     if state.gave_way and workload.pending.keys() - workload.changed_since(state.gave_way).keys():
         return False
     if state.phase is Phase.HALTED:  # On content, it is the natural first for the correction.
@@ -156,21 +206,47 @@ def _can_prove(workload: Workload) -> bool:
     return state.phase is Phase.TRYING or not (health.failing_now or health.stopped_working)
 
 
+def _down(workload: Workload) -> frozenset[Source]:
+    """Once it has given way, its deadline starts over, but it is no better off for that."""
+    state = workload.state
+    stuck = state.gave_way or (state.current if workload.health.cannot_start else 0)
+    if not stuck or workload.serving or workload.idle or workload.runs_jobs:
+        return frozenset()
+    return frozenset(source for source, _ in _changes(workload, stuck))
+
+
+def _starts_on(workload: Workload) -> dict[Source, Content]:
+    state = workload.state
+    return {
+        present.use.source: present.whole
+        for slot, present in ({} if state.last_good else workload.sources).items()
+        if state.current and slot not in workload.pending
+    }
+
+
 def _proofs(workload: Workload) -> dict[Source, Proof]:
     state, proofs = workload.state, {}
-    same_keys = workload.template.shape == state.good_template.shape
-    for slot, present in workload.sources.items() if state.proven or not workload.runs_jobs else ():
+    has_passed = state.revision(state.last_good).outcome is Outcome.GOOD and not workload.runs_jobs
+    same_keys = workload.template.substance == state.good_template.substance
+    is_well = workload.runs_jobs or (workload.serving and not workload.health.failing_now)
+    fleeting = state.phase is Phase.SETTLED and state.replaced >= REPLACED_UNTIL_SOAK_GOES_ON
+    for slot, present in workload.sources.items() if state.proven or has_passed else ():
         if snapshot := workload.snapshot(state.last_good, slot):
             visible = present.use.keys if same_keys else frozenset(snapshot.content)
-            proofs[present.use.source] = Proof(Excerpt(snapshot.content, visible), state.proven)
+            excerpt, runs = Excerpt(snapshot.content, visible), slot not in workload.on_trial
+            proofs[present.use.source] = Proof(excerpt, state.proven, runs and is_well, fleeting)
     return proofs
 
 
 def _objections(workload: Workload) -> Iterator[Objection]:
     state = workload.state
-    for each in workload.rejections:
-        for source, change in _under_each_name(workload, each.slot, each.snapshot, each.view):
-            yield Objection(source, Cause.STOPPED if each.by_hand else Cause.FAILED, change)
+    for each in state.rejections:
+        cause, holds = Cause.STOPPED if each.by_hand else Cause.FAILED, each in workload.rejections
+        named = dict(_under_each_name(workload, each.slot, each.snapshot, each.view))
+        yield from (Objection(source, cause, change, holds) for source, change in named.items())
+        # The next release may give another workload a name that this one has yet to hear of.
+        bases = {base_of(source): change for source, change in named.items()}
+        yield from (Objection(s, cause, bases[s], False) for s in bases if s not in named)
     stopped = state.stopped if workload.controls.pin else 0
     if stopped := state.current if workload.trial_is_stopped else stopped:
         for source, change in _changes(workload, stopped):

@@ -10,7 +10,7 @@ class _DaemonSets(WorkloadKind):
     def progress(self, body: Json) -> Progress:
         status = body.get("status") or {}
         nodes = status.get("desiredNumberScheduled", 0)
-        on_delete = body["spec"].get("updateStrategy", {}).get("type") == "OnDelete"
+        on_delete = _is_on_delete(body)
         return Progress(
             stamp=self.stamp(body),
             observed=is_observed(body),
@@ -25,6 +25,13 @@ class _DaemonSets(WorkloadKind):
 
     def risk(self, body: Json) -> float:
         return 0  # The other nodes serve meanwhile.
+
+    def waits_for_failed_pods(self, body: Json) -> bool:
+        return _is_on_delete(body)
+
+
+def _is_on_delete(body: Json) -> bool:
+    return bool(body["spec"].get("updateStrategy", {}).get("type") == "OnDelete")
 
 
 DAEMON_SETS = _DaemonSets()

@@ -18,6 +18,7 @@ class _Deployments(WorkloadKind):
             rolled_out=set(self.counts(status)) == {spec["replicas"]},
             wanted=spec["replicas"],
             paused=spec.get("paused", False),
+            keeps_old_template=spec.get("paused", False),
             overdue=condition(status, "Progressing").get("reason") == "ProgressDeadlineExceeded",
             create_failure=(failed_at, failure.get("message", ""))
             if failure.get("status") == "True"

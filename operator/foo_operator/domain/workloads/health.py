@@ -38,6 +38,10 @@ class Health:
     """The names of the new pods."""
     steady_since: float = 0
     """Since then some pod has been ready throughout, and none has restarted or been evicted."""
+    disturbed_at: float = 0
+    """When a new pod last came back from a restart, or was evicted."""
+    works: bool = False
+    """Some new pod is ready, or some Job has succeeded."""
     failure: str | None = None
     """A new pod ran and failed, even if it happens to be up between two crashes."""
     failing_now: str | None = None
@@ -69,6 +73,9 @@ def health_of(
     unready = [pod for pod in new if pod.has_run and not pod.ready]
     looping = [pod for pod in new if pod.restarts >= CRASH_LOOP_RESTARTS]
     evicted = [pod for pod in stamped if pod.evicted_at and pod.evicted_at >= int(timing.started)]
+    ready = [pod for pod in new if pod.ready]
+    restarts = (pod.since for pod in ready if pod.restarts)
+    disturbed_at = max([0, *restarts, *(pod.evicted_at for pod in evicted)])
 
     overdue = [
         f"pod {pod.name} has run unready for {deadline}s"
@@ -96,7 +103,9 @@ def health_of(
         rolled_out=progress.rolled_out,
         has_pods=progress.wanted > 0,
         pods=tuple(pod.name for pod in new),
-        steady_since=_steady_since(new, evicted),
+        steady_since=max(min((pod.since for pod in ready), default=0), disturbed_at),
+        disturbed_at=disturbed_at,
+        works=any(pod.restarts < CRASH_LOOP_RESTARTS for pod in ready),
         failure=next(iter(lately + overdue), _eviction_loop(evicted)),
         failing_now=next(iter(presently + overdue), None),
         not_yet_recovered=next(iter(unrecovered + overdue), None),
@@ -122,13 +131,6 @@ def _start_delay(
     elif progress.overdue is None and not progress.rolled_out:
         waits.append(max([timing.started, *(pod.since for pod in new)]))
     return next(iter(causes), None), waits
-
-
-def _steady_since(new: list[Pod], evicted: list[Pod]) -> float:
-    ready = [pod for pod in new if pod.ready]
-    longest_ready = min((pod.since for pod in ready), default=0)
-    restarts = (pod.since for pod in ready if pod.restarts)
-    return max([longest_ready, *restarts, *(pod.evicted_at for pod in evicted)])
 
 
 def _has_stopped_working(new: list[Pod], timing: Timing, now: float) -> bool:

@@ -29,8 +29,8 @@ class Progress:
     paused: bool = False
     partial: bool = False
     """By its strategy only some pods get a new template. `wanted` is the least that must."""
-    may_start_old_pods: bool = False
-    """A pod is missing that the controller would make from an earlier template."""
+    keeps_old_template: bool = False
+    """If a pod were missing, the controller might make it from an earlier template."""
     overdue: bool | None = None
     """The controller reports that the rollout has stood still too long. None: it never does."""
     create_failure: tuple[float, str] | None = None

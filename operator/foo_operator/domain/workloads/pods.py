@@ -18,6 +18,7 @@ PHASES = ("Pending", "Running", "Succeeded", "Failed", "Unknown")
 
 # The runtime choked on what the container was given, such as binary data in a variable.
 _CHOKED = ("CreateContainerError", "RunContainerError")
+_NEVER_SEEN = "ContainerStatusUnknown"
 _STARTING = ("PodInitializing", "ContainerCreating")
 # Reasons for waiting that do not keep a container from its configuration.
 _ORDINARY_WAITS = ("CrashLoopBackOff", *_STARTING, *_CHOKED)
@@ -104,9 +105,17 @@ def parse_pod(body: Json) -> Pod:
     )
 
 
+def has_exited_with_error(status: Json) -> bool:
+    containers = [*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())]
+    # The kubelet makes up such an exit for a container that it ends before it has started.
+    runs = (run for run in map(_last_run, containers) if run.get("reason") != _NEVER_SEEN)
+    return any(run.get("exitCode") for run in runs)
+
+
 def _waits_for_init_container(spec: Json, status: Json) -> bool:
     """One of them is at work. A sidecar that has started runs on, and holds up nothing."""
-    sidecars = {c["name"] for c in spec.get("initContainers", ()) if c.get("restartPolicy")}
+    declared = spec.get("initContainers", ())
+    sidecars = {each["name"] for each in declared if each.get("restartPolicy") == "Always"}
     return any(
         "running" in container.get("state", {})
         and not (container["name"] in sidecars and container.get("started", True))

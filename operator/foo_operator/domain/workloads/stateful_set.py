@@ -16,24 +16,24 @@ class _StatefulSets(WorkloadKind):
             rolled_out=set(counts) == {replicas},
             wanted=max(replicas - kept_back, 0),
             partial=kept_back > 0,
-            may_start_old_pods=kept_back > 0 and counts.replicas < replicas,
+            keeps_old_template=_partition(body["spec"]) > 0,
         )
 
     def risk(self, body: Json) -> float:
         return 1  # It ends a pod before it starts the replacement.
 
     def waits_for_failed_pods(self, body: Json) -> bool:
-        spec = body["spec"]
-        on_delete = spec.get("updateStrategy", {}).get("type") == "OnDelete"
-        return bool(on_delete or spec.get("podManagementPolicy") != "Parallel")
+        return True  # A `Parallel` one too, under the gate MaxUnavailableStatefulSet.
 
 
 def _kept_back(spec: Json) -> int:
     """How many pods the controller leaves on an older template."""
-    strategy = spec.get("updateStrategy", {})
-    if strategy.get("type") == "OnDelete":
-        return int(spec["replicas"])
-    return int((strategy.get("rollingUpdate") or {}).get("partition", 0))
+    on_delete = spec.get("updateStrategy", {}).get("type") == "OnDelete"
+    return int(spec["replicas"]) if on_delete else _partition(spec)
+
+
+def _partition(spec: Json) -> int:
+    return int((spec.get("updateStrategy", {}).get("rollingUpdate") or {}).get("partition", 0))
 
 
 STATEFUL_SETS = _StatefulSets()

@@ -1,0 +1,66 @@
+"""When a guarded workload's snapshots and its ConfigGuard are deleted."""
+
+from collections.abc import Iterable
+
+from foo_operator.domain.apply import writes
+from foo_operator.domain.apply.writes import Write
+from foo_operator.domain.config.content import Config
+from foo_operator.domain.guard.objects import ConfigGuard, Target
+from foo_operator.domain.guard.observed import ObservedGuard
+from foo_operator.domain.guard.recovery import AWAIT_WORKLOAD_SECONDS
+from foo_operator.domain.rollout.step import Step
+
+GRACE_SECONDS = 30
+"""The webhook makes a snapshot before the write that names it lands, if that ever does."""
+
+Deletions = tuple[list[Write], float | None]
+"""Those that are due, and when the next will be."""
+
+
+def pruning(seen: ObservedGuard, step: Step) -> Deletions:
+    """While it is guarded. Until its controller has caught up, that may start older pods."""
+    surplus = step.surplus if seen.workload.health.observed else ()
+    if seen.workload.keeps_old_template and not step.state.current:
+        return [], None
+    state, due = seen.workload.state, []
+    for snapshot in surplus:
+        copy = seen.copies[snapshot.reference]
+        grace = GRACE_SECONDS if snapshot.revision >= state.latest else 0
+        due.append((copy, max(copy.created + grace, state.restored)))
+    return _by_time(due, seen.now)
+
+
+def clearing_up(seen: ObservedGuard) -> Deletions:
+    """The workload is unguarded, gone or yet to come. What no pod can need any more goes."""
+    guard, found, workload = seen.subject, seen.objects.found, seen.workload
+    # Its template may still carry marks, which only a Foo that adopts it will remove.
+    awaits_adoption = found and not isinstance(found, Target) and not found.controller
+    may_start_old_pods = isinstance(found, Target) and (
+        not found.progress.observed
+        or (found.progress.keeps_old_template and seen.copies)
+        or found.counts.updated < found.counts.replicas
+    )
+    # Pods left by `--cascade=orphan` await a new workload, which must know what was rejected.
+    orphaned = not found and workload.state.current and workload.in_use & seen.copies.keys()
+    if awaits_adoption or may_start_old_pods or orphaned or workload.leaving:
+        return [], None
+    # A backup keeps no status, so this tells a workload that has gone from one that is on its way.
+    patience = 0 if found or guard.workload_uid else AWAIT_WORKLOAD_SECONDS
+    due: list[tuple[Config | ConfigGuard, float]] = [
+        (copy, 0 if copy.controller else copy.created + _grace(copy, patience))
+        for name, copy in seen.copies.items()
+        if name not in workload.in_use
+    ]
+    if guard.made_by_operator and not seen.copies:
+        due.append((guard, guard.created + patience if patience and not guard.controller else 0))
+    return _by_time(due, seen.now)
+
+
+def _grace(copy: Config, patience: float) -> float:
+    return GRACE_SECONDS if copy.unclaimed else max(patience, GRACE_SECONDS)
+
+
+def _by_time(due: Iterable[tuple[Config | ConfigGuard, float]], now: float) -> Deletions:
+    times = list(due)
+    deletions: list[Write] = [writes.delete(item) for item, time in times if time <= now]
+    return deletions, min((time for _, time in times if time > now), default=None)

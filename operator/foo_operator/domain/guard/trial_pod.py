@@ -1,0 +1,58 @@
+"""The pod that a workload's controller would create next, for a dry run.
+
+That passes through all of admission. So it shows whether the pod would be refused and whether the
+webhook is reached, before any pod has been ended for it.
+"""
+
+from foo_operator.domain.apply.writes import TryPod
+from foo_operator.domain.config.references import redirect
+from foo_operator.domain.encoding import Json, unpack
+from foo_operator.domain.guard.belonging import JOB, TEMPLATE_HASH, controller_for
+from foo_operator.domain.guard.marks import Marks
+from foo_operator.domain.guard.objects import Target
+
+_SUFFIX = "trial"
+_NO_UID = "00000000-0000-0000-0000-000000000000"
+
+
+def would_start(target: Target, marks: Marks, *, is_aside: bool = False) -> TryPod:
+    """Fails unless a pod with those marks would be admitted, and get its snapshots."""
+    return TryPod("Pod", target.name, _pod(target, marks), bool(marks), is_aside=is_aside)
+
+
+def not_refused_for_snapshots(target: Target, marks: Marks) -> TryPod:
+    """Fails only if a pod that names the sources themselves would be admitted instead."""
+    plain = _pod(target, Marks())
+    return TryPod("Pod", target.name, _pod(target, marks), unless_refused=plain, is_aside=True)
+
+
+def _pod(target: Target, marks: Marks) -> Json:
+    """It names the snapshots already, since those may not exist yet."""
+    template = unpack(target.template)
+    given, spec = marks.put_on(template.get("metadata") or {}), template.get("spec") or {}
+    redirect(spec, marks.snapshots(), marks.only_keys())
+    kind, name = controller_for(target.key, _SUFFIX)
+    owner = {"apiVersion": "batch/v1" if kind == JOB else "apps/v1", "kind": kind, "name": name}
+    metadata = {
+        "generateName": f"{target.name}-",
+        "labels": given.get("labels", {}) | {TEMPLATE_HASH: _SUFFIX},
+        "annotations": given.get("annotations", {}),
+        "ownerReferences": [owner | {"uid": target.uid or _NO_UID, "controller": True}],
+    }
+    spec["volumes"] = _with_claims(target, spec)
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+
+
+def _with_claims(target: Target, spec: Json) -> list[Json]:
+    """A StatefulSet's controller adds a volume for each of its claim templates."""
+    volumes = spec.get("volumes") or []
+    mounted = {
+        mount["name"]
+        for container in (*spec.get("initContainers", ()), *spec.get("containers", ()))
+        for mount in (*container.get("volumeMounts", ()), *container.get("volumeDevices", ()))
+    }
+    claims = (
+        {"name": name, "persistentVolumeClaim": {"claimName": f"{name}-{target.name}-0"}}
+        for name in sorted(mounted - {volume["name"] for volume in volumes})
+    )
+    return [*volumes, *claims]
