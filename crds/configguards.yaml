@@ -94,7 +94,7 @@ spec:
                       format: int32
                       minimum: 0
                       maximum: 100
-                      description: Revisions kept besides those in use. By default 3. Fewer are kept if the state is large or a quota is full.
+                      description: Revisions kept besides those in use. By default 3. Fewer are kept if the state is large, a quota is 80% used, or all snapshots pass half of snapshotLimit.
                     checks:
                       type: array
                       description: >-
@@ -166,8 +166,8 @@ spec:
                   type: array
                   description: >-
                     Ready and Available, and while Ready is False either Reconciling or Stalled.
-                    Bypassed is True while there are pods that started without the webhook, and so
-                    read the sources themselves.
+                    Bypassed is True while there are pods that read a source itself, because the
+                    webhook was not reached or the snapshot did not exist.
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
                   items:

@@ -206,7 +206,7 @@ spec:
                       format: int32
                       minimum: 0
                       maximum: 100  # The history has to fit in an annotation.
-                      description: Revisions kept besides those in use. By default 3. Fewer are kept if the state is large or a quota is full.
+                      description: Revisions kept besides those in use. By default 3. Fewer are kept if the state is large, a quota is 80% used, or all snapshots pass half of snapshotLimit.
                     checks:
                       type: array
                       description: >-

@@ -10,6 +10,7 @@ stringData:
   maxConcurrentRollouts: "10"
   settleSeconds: "2"            # how long sources must be quiet before a change starts
   flapLimit: "10"               # config rollouts of one workload in 10 minutes
+  snapshotLimit: 512Mi          # the size of all snapshots together
   logLevel: info
   notifyURL: ""                 # a Slack or Mattermost webhook, told once of each change's end
   prometheusURL: ""             # where checks are queried

@@ -33,7 +33,7 @@ rules:
     resources: [ingresses]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
-    resources: [pods]
+    resources: [pods, resourcequotas]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]

@@ -20,7 +20,11 @@ rules:
     verbs: [get, list, watch, patch]
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
+  # Only for dry runs, which show whether a new pod would start. RBAC cannot limit it to those.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create]
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]

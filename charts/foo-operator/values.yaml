@@ -25,8 +25,8 @@ guarding:
   enabled: true
 
 # The operator's settings, such as {logLevel: debug}. A change needs no restart. The keys:
-# defaultImage, paused, maxConcurrentRollouts, settleSeconds, flapLimit, logLevel, notifyURL,
-# prometheusURL and prometheusToken.
+# defaultImage, paused, maxConcurrentRollouts, settleSeconds, flapLimit, snapshotLimit, logLevel,
+# notifyURL, prometheusURL and prometheusToken.
 settings: {}
 # Instead of `settings`: your own Secret with those keys, in the release's namespace.
 # Use it to keep notifyURL and prometheusToken, which are credentials, out of your values.

@@ -98,6 +98,20 @@ spec:
             description: Renewal is failing. Once it expires, new pods start unguarded.
             runbook_url: docs/monitoring.md#foooperatorcertificateexpiring
 
+        # Spare snapshots go from half of the limit, so all that is left here is needed.
+        - alert: FooOperatorSnapshotsNearLimit
+          expr: |
+            max by (namespace) (
+              foo_operator_snapshot_bytes{job="foo-operator"}
+              / foo_operator_snapshot_limit_bytes{job="foo-operator"}
+            ) > 0.8
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The snapshots of the Foo operator in {{ $labels.namespace }} take {{ $value | humanizePercentage }} of snapshotLimit.
+            description: At the limit, no further workload starts to be guarded. Changes and rollbacks go on, so etcd can still grow.
+            runbook_url: docs/monitoring.md#foooperatorsnapshotsnearlimit
+
     # The label `name` is what `kubectl foo` takes: `shop` for a Foo, or `deployment/shop`.
     # Where a change is the cause, there is one alert for each source, with the label `source`.
     - name: foos
@@ -151,6 +165,6 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: Pods of {{ $labels.name }} in {{ $labels.namespace }} started without the webhook.
-            description: They read their Secrets and ConfigMaps directly, so a bad change can reach them.
+            summary: Pods of {{ $labels.name }} in {{ $labels.namespace }} started without their snapshots.
+            description: The webhook was not reached, or a snapshot does not exist. They read the Secret or ConfigMap directly, so a bad change can reach them.
             runbook_url: docs/monitoring.md#foopodsbypassed

@@ -154,6 +154,7 @@ def test_an_empty_list_of_readers_closes_the_metrics_port():
         ({"resources": {"limits": {"memroy": "1Gi"}}}, "'memroy' not allowed"),
         ({"settings": {"notifyUrl": ""}}, "'notifyUrl' not allowed"),
         ({"settings": {"flapLimit": 0}}, "/settings/flapLimit"),
+        ({"settings": {"snapshotLimit": "1 GB"}}, "/settings/snapshotLimit"),
         ({"settings": {"prometheusURL": "prometheus:9090"}}, "/settings/prometheusURL"),
         ({"watchNamespaces": "shop"}, "/watchNamespaces"),
         ({"watchNamespaces": [""]}, "/watchNamespaces/0"),

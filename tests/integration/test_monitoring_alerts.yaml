@@ -175,3 +175,20 @@
   series:
     foo_operator_webhook_certificate_expiry_timestamp_seconds{job="foo-operator", namespace="ops", configuration="c"}: 86400x5 31536000x25
   firing: {5m: [], 20m: []}
+
+- alert: FooOperatorSnapshotsNearLimit
+  when: both replicas report a large total, until the limit is raised
+  series:
+    foo_operator_snapshot_bytes{job="foo-operator", namespace="ops", instance="a"}: 850x30
+    foo_operator_snapshot_bytes{job="foo-operator", namespace="ops", instance="b"}: 850x30
+    foo_operator_snapshot_limit_bytes{job="foo-operator", namespace="ops", instance="a"}: 1000x20 2000x9
+    foo_operator_snapshot_limit_bytes{job="foo-operator", namespace="ops", instance="b"}: 1000x20 2000x9
+  firing: {14m: [], 16m: ['{namespace="ops"}'], 22m: []}
+- alert: FooOperatorSnapshotsNearLimit
+  when: a rollout raises the total for a while, and only both replicas' sum stays large
+  series:
+    foo_operator_snapshot_bytes{job="foo-operator", namespace="ops", instance="a"}: 1100x10 550x20
+    foo_operator_snapshot_bytes{job="foo-operator", namespace="ops", instance="b"}: 1100x10 550x20
+    foo_operator_snapshot_limit_bytes{job="foo-operator", namespace="ops", instance="a"}: 1000x31
+    foo_operator_snapshot_limit_bytes{job="foo-operator", namespace="ops", instance="b"}: 1000x31
+  firing: {10m: [], 16m: [], 30m: []}

@@ -141,7 +141,7 @@ def test_the_dashboard_the_alerts_and_the_docs_match_what_prometheus_scrapes(
     shows("Bad settings", {None: 1})
     not_ready = dict.fromkeys(("first", "second", "halted", "invalid"), 1)
     shows("Workloads that are not Ready", not_ready, "name")
-    shows("Pods that bypassed the webhook", {"deployment/plain": 1}, "name")
+    shows("Pods without their snapshots", {"deployment/plain": 1}, "name")
     eventually(lambda: prometheus.values(queries["Pods by phase"][0], "phase")["Running"], equals=7)
 
     def summaries():
@@ -151,7 +151,7 @@ def test_the_dashboard_the_alerts_and_the_docs_match_what_prometheus_scrapes(
     expected = [
         f"A change to secret/db is held back from second in {ns.name}.",
         f"A change to secret/db was taken back from first in {ns.name}.",
-        f"Pods of deployment/plain in {ns.name} started without the webhook.",
+        f"Pods of deployment/plain in {ns.name} started without their snapshots.",
         "The Foo operator's setting flapLimit is invalid or unknown.",
         f"Workload halted in {ns.name} is stalled with RolloutFailed, on a change to secret/api.",
         f"Workload invalid in {ns.name} is stalled with InvalidSpec.",

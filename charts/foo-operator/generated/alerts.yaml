@@ -61,6 +61,14 @@ groups:
     labels: {severity: warning}
     annotations: {summary: The certificate of the Foo operator's webhooks has less than 30 days left.,
       description: 'Renewal is failing. Once it expires, new pods start unguarded.', runbook_url: docs/monitoring.md#foooperatorcertificateexpiring}
+  - alert: FooOperatorSnapshotsNearLimit
+    expr: "max by (namespace) (\n  foo_operator_snapshot_bytes{job=\"foo-operator\"}\n  / foo_operator_snapshot_limit_bytes{job=\"\
+      foo-operator\"}\n) > 0.8\n"
+    for: 15m
+    labels: {severity: warning}
+    annotations: {summary: 'The snapshots of the Foo operator in {{ $labels.namespace }} take {{ $value
+        | humanizePercentage }} of snapshotLimit.', description: 'At the limit, no further workload starts
+        to be guarded. Changes and rollbacks go on, so etcd can still grow.', runbook_url: docs/monitoring.md#foooperatorsnapshotsnearlimit}
 - name: foos
   rules:
   - alert: FooStalled
@@ -96,6 +104,6 @@ groups:
     expr: max by (namespace, name) (foo_operator_pods_bypassed{job="foo-operator"}) > 0
     for: 5m
     labels: {severity: warning}
-    annotations: {summary: 'Pods of {{ $labels.name }} in {{ $labels.namespace }} started without the
-        webhook.', description: 'They read their Secrets and ConfigMaps directly, so a bad change can
-        reach them.', runbook_url: docs/monitoring.md#foopodsbypassed}
+    annotations: {summary: 'Pods of {{ $labels.name }} in {{ $labels.namespace }} started without their
+        snapshots.', description: 'The webhook was not reached, or a snapshot does not exist. They read
+        the Secret or ConfigMap directly, so a bad change can reach them.', runbook_url: docs/monitoring.md#foopodsbypassed}

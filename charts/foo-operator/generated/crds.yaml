@@ -83,9 +83,9 @@
                         Independent neither waits for them nor holds them.
                     wave: {type: integer, format: int32, description: 'Among workloads that share a source,
                         lower waves go first. By default 0.'}
-                    revisionHistoryLimit: {type: integer, format: int32, minimum: 0, maximum: 100, description: Revisions
-                        kept besides those in use. By default 3. Fewer are kept if the state is large
-                        or a quota is full.}
+                    revisionHistoryLimit: {type: integer, format: int32, minimum: 0, maximum: 100, description: 'Revisions
+                        kept besides those in use. By default 3. Fewer are kept if the state is large,
+                        a quota is 80% used, or all snapshots pass half of snapshotLimit.'}
                     checks:
                       type: array
                       description: Queries that judge changed content during its soak, every 10 s and
@@ -157,8 +157,8 @@
                 conditions:
                   type: array
                   description: Ready and Available, and while Ready is False either Reconciling or Stalled.
-                    Bypassed is True while there are pods that started without the webhook, and so read
-                    the sources themselves.
+                    Bypassed is True while there are pods that read a source itself, because the webhook
+                    was not reached or the snapshot did not exist.
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
                   items:
@@ -459,9 +459,9 @@
                         Independent neither waits for them nor holds them.
                     wave: {type: integer, format: int32, description: 'Among workloads that share a source,
                         lower waves go first. By default 0.'}
-                    revisionHistoryLimit: {type: integer, format: int32, minimum: 0, maximum: 100, description: Revisions
-                        kept besides those in use. By default 3. Fewer are kept if the state is large
-                        or a quota is full.}
+                    revisionHistoryLimit: {type: integer, format: int32, minimum: 0, maximum: 100, description: 'Revisions
+                        kept besides those in use. By default 3. Fewer are kept if the state is large,
+                        a quota is 80% used, or all snapshots pass half of snapshotLimit.'}
                     checks:
                       type: array
                       description: Queries that judge changed content during its soak, every 10 s and
@@ -820,9 +820,9 @@
                         Independent neither waits for them nor holds them.
                     wave: {type: integer, format: int32, description: 'Among workloads that share a source,
                         lower waves go first. By default 0.'}
-                    revisionHistoryLimit: {type: integer, format: int32, minimum: 0, maximum: 100, description: Revisions
-                        kept besides those in use. By default 3. Fewer are kept if the state is large
-                        or a quota is full.}
+                    revisionHistoryLimit: {type: integer, format: int32, minimum: 0, maximum: 100, description: 'Revisions
+                        kept besides those in use. By default 3. Fewer are kept if the state is large,
+                        a quota is 80% used, or all snapshots pass half of snapshotLimit.'}
                     checks:
                       type: array
                       description: Queries that judge changed content during its soak, every 10 s and
