@@ -6,7 +6,14 @@ from foo_operator.domain.config.references import Source
 from foo_operator.plugin.change import lists, status, steer
 from foo_operator.plugin.errors import PluginError
 from tests.support import eventually
-from tests.support.guards import GUARD, config_guard, deploy
+from tests.support.guards import (
+    GUARD,
+    config_guard,
+    deploy,
+    guard_namespace,
+    wait_until_guarded,
+    wait_until_taken_back,
+)
 from tests.support.objects import template
 from tests.support.plugin import call, holder_of, plugin
 from tests.support.source_changes import DB, printed, stages
@@ -57,6 +64,67 @@ def test_inspect_needs_no_operator_and_errors_name_their_cause(ns, capsys):
     ):
         with pytest.raises(PluginError, match=message):
             call(ns, command, *arguments, kubeconfig=kubeconfig)
+
+
+def test_inspect_names_what_is_missing_as_far_as_the_user_may_read_it(ns, capsys):
+    def variable(name, key, **more):
+        return {"name": key, "valueFrom": {"secretKeyRef": {"name": name, "key": key, **more}}}
+
+    def missing(**options):
+        found = printed(capsys, ns, lists.inspect, **options)
+        assert "tulip" not in str(found)
+        return {each["name"]: each["missing"] for each in found["workloads"]}
+
+    ns.secret("db", PASSWORD="tulip")
+    keyed = template("configmap/flags")
+    keyed["spec"]["containers"][0]["env"] = [
+        variable("db", "PASSWORD"),
+        variable("db", "USER"),
+        variable("db", "PORT", optional=True),
+        variable("extras", "THEME", optional=True),
+    ]
+    deploy(ns, "store", pod=keyed, kind="StatefulSet", replicas=0)
+    deploy(ns, "shop", "db", replicas=0)
+    ns.foo("till", "api", "csi", sources=[{"kind": "Secret", "name": "csi", "policy": "Live"}])
+
+    assert missing() == {
+        "deployment/shop": [],
+        "statefulset/store": ["ConfigMap flags", "key USER of Secret db"],
+        "till": ["Secret api"],
+    }
+    call(ns, lists.inspect)
+    shown = capsys.readouterr()
+    assert "Not found: ConfigMap flags, key USER of Secret db. Guarding waits" in shown.out
+    assert "tulip" not in shown.out and not shown.err
+
+    viewer = holder_of(ns, "view")
+    seen = {"deployment/shop": [], "statefulset/store": ["ConfigMap flags"], "till": []}
+    assert missing(kubeconfig=viewer) == seen
+    call(ns, lists.inspect, kubeconfig=viewer)
+    [warning] = capsys.readouterr().err.splitlines()
+    assert "may not read Secrets here, so one that is missing may go unnoticed" in warning
+
+
+def test_status_tells_of_a_new_workload_that_starts_on_failed_content(ns, guarding, capsys):
+    viewer = holder_of(ns, "view")
+    guard_namespace(ns)
+    ns.secret("db", PASSWORD="one", USER="shop")
+    aside = template()
+    user = {"secretKeyRef": {"name": "db", "key": "USER"}}
+    aside["spec"]["containers"][0]["env"] = [{"name": "USER", "valueFrom": user}]
+    shop = deploy(ns, "shop", "db")
+    wait_until_guarded(shop, deploy(ns, "aside", pod=aside))
+    ns.secret("db", PASSWORD="wrong", USER="shop")
+    wait_until_taken_back(shop, PASSWORD="one")
+
+    new = deploy(ns, "new", "db")
+    eventually(lambda: new.starts()[0] == "wrong" and new.config())
+
+    for kubeconfig in (None, viewer):
+        call(ns, status.show, DB, kubeconfig=kubeconfig)
+        rows = {line.partition(" ")[0]: line for line in capsys.readouterr().out.splitlines()}
+        assert "Started on this content, which failed on deployment/shop." in rows["deployment/new"]
+        assert "Has no part in this change." in rows["deployment/aside"]
 
 
 @pytest.mark.slow

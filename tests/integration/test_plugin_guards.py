@@ -85,7 +85,7 @@ def test_wait_is_not_fooled_by_a_guards_status_that_lags(ns, guarding, shown):
         report = shown("deployment/shop", kubeconfig=kubeconfig)
         assert report["state"] == "Waiting" and "edit of Deployment shop" in report["unnoticed"]
     eventually(lambda: any(pod["bypassed"] for pod in shown("deployment/shop")["pods"]))
-    assert "started without the webhook" in plugin(ns, "status", "deploy/shop").stderr
+    assert "started without their snapshots" in plugin(ns, "status", "deploy/shop").stderr
 
 
 def test_a_workload_without_a_guard_is_waited_for_or_explained(ns, shown):

@@ -167,7 +167,8 @@ def restore(source: Source, like: str | None, dry_run: bool, force: bool) -> Non
 def inspect() -> None:
     """Show who uses which source, and what is unguarded.
 
-    It needs no operator, reads no Secret and changes nothing.
+    It needs no operator and changes nothing. It also names the required sources and keys that are
+    missing, as far as you may read them. It prints no value.
     """
     from foo_operator.plugin.change.lists import inspect
 

@@ -16,7 +16,7 @@ _STYLES = {
         ("RolledBack", "Halted", "Missing", "Failed", "OutOfRange", "Unavailable"), "red"
     ),
 }
-_BYPASSED = "Some pods bypassed the webhook."
+_BYPASSED = "Some pods started without their snapshots."
 _console = Console()
 
 
@@ -99,7 +99,9 @@ def _deployment_row(deployment: Json) -> Sequence[object]:
 
 def _pod_row(pod: Json) -> Sequence[object]:
     ready = "yes" if pod["ready"] else cell("no", "yellow")
-    detail = "; ".join(filter(None, ("bypassed the webhook" * pod["bypassed"], pod["detail"])))
+    detail = "; ".join(
+        filter(None, ("started without its snapshots" * pod["bypassed"], pod["detail"]))
+    )
     facts = pod["restarts"], pod["revision"], age(pod["created"]), detail
     return pod["name"], _state(pod["phase"]), ready, *facts
 

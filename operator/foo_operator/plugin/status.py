@@ -130,6 +130,6 @@ def _warn_of_blindness(forbidden: frozenset[str]) -> None:
 def _warn_of_bypass(view: View) -> None:
     if view.bypassed:
         warn(
-            f"these pods of {view.seen.workload.key.title} started without the webhook, and are "
-            f"not protected until they are replaced: {', '.join(view.bypassed)}"
+            f"these pods of {view.seen.workload.key.title} started without their snapshots, and "
+            f"are not protected until they are replaced: {', '.join(view.bypassed)}"
         )

@@ -76,7 +76,7 @@ class View(ABC):
 
     @property
     def bypassed(self) -> list[str]:
-        """The pods that started without the webhook."""
+        """The pods that read a source itself: they missed the webhook, or it found no snapshot."""
         return []
 
     @property

@@ -15,7 +15,7 @@ from foo_operator.domain.reasons import REFUSALS, Reason
 from foo_operator.domain.rollout.slots import first_slot
 from foo_operator.domain.workloads.pods import Pod
 from foo_operator.plugin.change.actions import OUTSIDERS
-from foo_operator.plugin.change.inspection import Protection
+from foo_operator.plugin.change.inspection import Protection, why_pending
 from foo_operator.plugin.change.renames import left_behind
 from foo_operator.plugin.change.survey import Survey, listed
 from foo_operator.plugin.subjects import parse_subject
@@ -101,7 +101,8 @@ def _awaited(found: Survey) -> Iterator[tuple[WorkloadKey, str]]:
             continue
         part, view = found.parts.get(key), found.views.get(key)
         if key not in found.subjects:
-            yield key, "The operator has yet to guard it."
+            cause = why_pending(found.strangers.get(key, {})) or ""
+            yield key, f"The operator has yet to guard it. {cause}".rstrip()
         elif part and is_excused(part) and soaked.isdisjoint(part.keys):
             yield key, "It starts no pods now, and no other workload has passed a soak."
         elif part and part.stage is not Stage.GOOD and not is_excused(part):
@@ -131,7 +132,7 @@ def _delay(found: Survey, key: WorkloadKey, view: View) -> str | None:
 
 
 def _may_have_other_content(found: Survey, view: View, pod: Pod) -> bool:
-    if found.source in pod.references:  # It started without the webhook, or before the guard.
+    if found.source in pod.references:  # It is bypassed, or older than the guard.
         return pod.created <= _last_written(found)
     return not _is_current(found, view, pod.references)
 

@@ -1,11 +1,13 @@
 """`kubectl foo changes` and `inspect`."""
 
 from foo_operator.domain.change.whole import Course
+from foo_operator.domain.config.references import CONFIG_MAP, SECRET
 from foo_operator.kube.resources import CONFIG_GUARDS, FOOS, GUARDABLE, NAMESPACES
 from foo_operator.plugin.change import screen
 from foo_operator.plugin.change.documents import change_documents
-from foo_operator.plugin.change.inspection import inspection
-from foo_operator.plugin.change.survey import plural, read_workloads
+from foo_operator.plugin.change.inspection import Protection
+from foo_operator.plugin.change.source_keys import read_inspection
+from foo_operator.plugin.change.survey import plural
 from foo_operator.plugin.errors import PluginError
 from foo_operator.plugin.guards import list_guards
 from foo_operator.plugin.output import dump, note, warn
@@ -30,18 +32,20 @@ async def changes(session: Session) -> None:
 
 
 async def inspect(session: Session) -> None:
-    bodies, forbidden = await read_workloads(session)
+    document = await read_inspection(session, checked=tuple(Protection))
+    forbidden = set(document["forbidden"])
     if forbidden >= {each.kind for each in (FOOS, *GUARDABLE)}:
         where = f"namespace {session.namespace}" if session.namespace else "all namespaces"
         raise PluginError(f"you may not list workloads in {where}; this needs the role view")
-    document = inspection(bodies) | {"forbidden": sorted(forbidden)}
     if session.output:
         dump(document, session.output)
     elif document["workloads"]:
         screen.print_inspection(document, with_namespace=session.namespace is None)
     else:
         note(f"No workload in {_where(session)} names a Secret or a ConfigMap.")
-    if unlisted := forbidden - {NAMESPACES.kind}:
+    if unread := forbidden & {SECRET, CONFIG_MAP}:
+        warn(f"you may not read {plural(unread)} here, so one that is missing may go unnoticed")
+    if unlisted := forbidden - unread - {NAMESPACES.kind}:
         warn(f"you may not list {plural(unlisted)} here, so those are left out")
 
 

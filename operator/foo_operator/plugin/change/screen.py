@@ -138,8 +138,7 @@ def _change_sections(change: Json, flags: str) -> Iterator[Text]:
     for user in change["otherUsers"]:
         protection = Protection(user["protection"])
         is_guarded = protection is Protection.GUARDED
-        usual = "" if is_guarded and not change["course"] else _OTHER_USERS[protection]
-        detail = change["awaited"].get(user["name"], usual)
+        detail = change["awaited"].get(user["name"], _other_detail(change, user))
         rows.append(
             (user["name"], None, _word("Current" if is_guarded else protection), None, detail)
         )
@@ -190,6 +189,21 @@ def _detail(change: Json, workload: Json) -> str:
     return str(workload["message"] or "")
 
 
+def _other_detail(change: Json, user: Json) -> str:
+    if user["startedOnIt"]:
+        return f"Started on this content{_fate(change)}."
+    is_guarded = user["protection"] == Protection.GUARDED
+    return "" if is_guarded and not change["course"] else _OTHER_USERS[user["protection"]]
+
+
+def _fate(change: Json) -> str:
+    if change["course"] == Course.FAILED:
+        stages = Stage.ROLLED_BACK, Stage.HALTED
+        failed = [each["name"] for each in change["workloads"] if each["stage"] in stages]
+        return f", which failed on {_some(failed, ', ')}"
+    return ", which was aborted" if change["course"] == Course.ABORTED else ""
+
+
 def _advice(change: Json) -> tuple[str, str] | None:
     still_runs = any(each["stage"] in (Stage.GOOD, Stage.TRYING) for each in change["workloads"])
     causes = {each["cause"] for each in change["workloads"] if each["cause"]}
@@ -215,8 +229,14 @@ def _user(user: Json) -> str:
 
 
 def _remarks(workload: Json) -> Iterator[str]:
+    if workload["missing"]:
+        yield f"Not found: {_some(workload['missing'], ', ', most=10)}."
     if workload["cannotBeGuarded"]:
         yield f"It cannot be guarded: {workload['cannotBeGuarded']}."
+    elif workload["missing"] and workload["protection"] != Protection.GUARDED:
+        yield "Guarding waits for that."
+    elif workload["whyPending"]:
+        yield workload["whyPending"]
     elif workload["protection"] != Protection.GUARDED:
         pods = workload["guardingRestarts"]
         yield f"Guarding restarts {pods or 'no'} pod{'s' * (pods > 1)}."

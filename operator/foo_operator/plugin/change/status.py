@@ -48,13 +48,14 @@ def _print(session: Session, found: Survey, no_operator: str | None) -> None:
 
 def _document(found: Survey) -> Json:
     judgement, change = judge(found), found.change
-    concerned = change.parts if change else {}
+    concerned, newcomers = change.parts if change else {}, found.started_on_it
     return change_document(found.namespace, found.source, change, found.subjects) | {
         "state": judgement.state.value,
         "awaited": {key.argument: news for key, news in sorted(judgement.awaited.items())},
         "unnoticed": [key.argument for key in sorted(found.unnoticed)],
         "otherUsers": [
             {"kind": key.kind, "name": key.argument, "protection": protection.value}
+            | {"startedOnIt": key in newcomers}
             for key, protection in sorted(found.users.items())
             if key not in concerned
         ],

@@ -65,6 +65,18 @@ class Survey:
         return {key: how for key, how in self.users.items() if how is not Protection.GUARDED}
 
     @property
+    def started_on_it(self) -> list[WorkloadKey]:
+        """The workloads that see a changed key, and have run on no earlier content."""
+        keys = change.keys if (change := self.change) else ()
+        return [
+            key
+            for key, protection in sorted(self.users.items())
+            if protection is Protection.GUARDED and key not in self.parts
+            if any(map(self.use_by(key).sees, keys))
+            if key not in self.views or self.source not in self.views[key].pending
+        ]
+
+    @property
     def unnoticed(self) -> list[WorkloadKey]:
         """The workloads whose status lags."""
         return [

@@ -13,8 +13,8 @@ from foo_operator.domain.config.references import Source
 from foo_operator.kube.errors import ApiError, KubeError
 from foo_operator.plugin import flags
 from foo_operator.plugin.change import actions
-from foo_operator.plugin.change.inspection import inspection
-from foo_operator.plugin.change.survey import read_workloads
+from foo_operator.plugin.change.inspection import Protection
+from foo_operator.plugin.change.source_keys import read_inspection
 from foo_operator.plugin.change_cli import parse_source
 from foo_operator.plugin.errors import PluginError
 from foo_operator.plugin.output import note
@@ -48,8 +48,8 @@ class Api:
         return web.json_response(report(view, verdict_of(view), None))
 
     async def inspection(self, _: web.Request) -> web.Response:
-        bodies, forbidden = await read_workloads(self._session)
-        return web.json_response(inspection(bodies) | {"forbidden": sorted(forbidden)})
+        """The page asks again and again, so it reads only the sources that may hold up a guard."""
+        return web.json_response(await read_inspection(self._session, checked=[Protection.PENDING]))
 
     async def rights(self, request: web.Request) -> web.Response:
         session, source = self._session_for(request), _source_of(request)

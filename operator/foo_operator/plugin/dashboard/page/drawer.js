@@ -82,7 +82,7 @@ function summary(workload) {
       bypassed &&
         h(
           "p",
-          "Some pods started without the webhook, and are not protected until they are replaced.",
+          "Some pods started without their snapshots, and are not protected until they are replaced.",
         ),
     ),
   );
@@ -114,7 +114,7 @@ function pods({ pods: all, forbidden }) {
     State: (each) => [
       podBadge(each),
       h("p.muted", each.detail),
-      each.bypassed && h("p.muted", "bypassed the webhook"),
+      each.bypassed && h("p.muted", "started without its snapshots"),
     ],
     Revision: (each) => each.revision ?? "–",
     Restarts: (each) => each.restarts,

@@ -109,6 +109,8 @@ function riskTable(workloads) {
 function risksOf({
   protection,
   cannotBeGuarded,
+  whyPending,
+  missing,
   guardingRestarts,
   readinessProbe,
   downDuringTrial,
@@ -116,9 +118,12 @@ function risksOf({
   const restarts = guardingRestarts
     ? `restarts ${count(guardingRestarts, "pod")} once`
     : "restarts nothing";
+  const outlook = missing.length
+    ? `Not found: ${listed(missing, MOST_NAMED)}. Guarding waits for that.`
+    : (whyPending ?? `Guarding it ${restarts}.`);
   const unguarded = cannotBeGuarded
     ? `Cannot be guarded: ${cannotBeGuarded}`
-    : `${PROTECTIONS[protection].word}. Guarding it ${restarts}.`;
+    : `${PROTECTIONS[protection].word}. ${outlook}`;
   return [
     protection !== "Guarded" && unguarded,
     readinessProbe === false && "No readiness probe, so a pod counts as ready as soon as it runs.",

@@ -1,0 +1,47 @@
+"""Which keys the sources have, so that `inspect` can name what is missing. No value is kept.
+
+Each source is read by name. A list would also fetch every snapshot and every Helm release.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection
+
+from foo_operator.domain.config.content import values_of
+from foo_operator.domain.config.references import Source
+from foo_operator.kube.resources import BY_KIND, Json
+from foo_operator.plugin.change.inspection import Protection, inspection
+from foo_operator.plugin.change.survey import read_workloads
+from foo_operator.plugin.session import Session
+from foo_operator.plugin.view import Lookups
+
+_READS_AT_ONCE = 8
+
+
+async def read_inspection(session: Session, checked: Collection[Protection]) -> Json:
+    """Reads the sources of the workloads with such a protection, where the user may."""
+    bodies, forbidden = await read_workloads(session)
+    wanted = {
+        (workload["namespace"], Source(use["kind"], use["name"]))
+        for workload in inspection(bodies)["workloads"]
+        for use in workload["sources"]
+        if use["required"] and use["protection"] in checked
+    }
+    keys: dict[str, dict[Source, frozenset[str] | None]] = defaultdict(dict)
+    unread: set[str] = set()
+    room = asyncio.Semaphore(_READS_AT_ONCE)
+
+    async def read(namespace: str, source: Source) -> None:
+        lookups = Lookups(session.client, namespace)
+        async with room:
+            found = await lookups.one(BY_KIND[source.kind], source.name)
+        unread.update(lookups.forbidden)
+        if not lookups.forbidden:
+            keys[namespace][source] = _keys_of(found[0]) if found else None
+
+    await asyncio.gather(*(read(*each) for each in wanted))
+    return inspection(bodies, keys) | {"forbidden": sorted(forbidden | unread)}
+
+
+def _keys_of(source: Json) -> frozenset[str]:
+    return frozenset(key for section in values_of(source).values() for key in section)
