@@ -9,7 +9,7 @@ from foo_operator.domain.settings import KEYS, Settings, parse_settings
 from hack.cluster import REPOSITORY
 
 URLS = ("https://chat.example/hooks/x?y=1", "http://prometheus:9090/")
-CUSTOM = Settings("example/app:2", True, 3, 0.5, 4, "debug", *URLS, "t0k")
+CUSTOM = Settings("example/app:2", True, 3, 0.5, 4, 3 * 2**29, "debug", *URLS, "t0k")
 
 
 def parse(previous=CUSTOM, **values):
@@ -36,7 +36,7 @@ def test_the_example_has_every_key_at_its_default():
     ids=["newline", "crlf", "spaces", "bom", "quotes", "utf-16"],
 )
 def test_values_as_people_save_them(save):
-    values = ("example/app:2", "True", "3", "0.5", "4", "DEBUG", *URLS, "Bearer t0k")
+    values = ("example/app:2", "True", "3", "0.5", "4", "1.5Gi", "DEBUG", *URLS, "Bearer t0k")
     saved = {key: save(value) for key, value in zip(KEYS, values, strict=True)}
     assert parse(Settings(), **saved) == (CUSTOM, {})
 
@@ -52,6 +52,9 @@ def test_values_as_people_save_them(save):
         ("settleSeconds", "nan", "settle_seconds"),
         ("settleSeconds", "1,5", "settle_seconds"),
         ("flapLimit", b"\xff\xfd", "flap_limit"),
+        ("snapshotLimit", "512", "snapshot_limit"),
+        ("snapshotLimit", "512MB", "snapshot_limit"),
+        ("snapshotLimit", "-1Gi", "snapshot_limit"),
         ("logLevel", "loud", "log_level"),
         ("notifyURL", "chat.example/hooks/x", "notify_url"),
         ("notifyURL", "https://chat.example:port/", "notify_url"),
