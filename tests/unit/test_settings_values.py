@@ -52,7 +52,7 @@ def test_values_as_people_save_them(save):
         ("settleSeconds", "nan", "settle_seconds"),
         ("settleSeconds", "1,5", "settle_seconds"),
         ("flapLimit", b"\xff\xfd", "flap_limit"),
-        ("snapshotLimit", "512", "snapshot_limit"),
+        ("snapshotLimit", "256", "snapshot_limit"),
         ("snapshotLimit", "512MB", "snapshot_limit"),
         ("snapshotLimit", "-1Gi", "snapshot_limit"),
         ("logLevel", "loud", "log_level"),
