@@ -1,0 +1,310 @@
+"""Guarding starts only where it will work, and stops as carefully as it starts."""
+
+import time
+from contextlib import contextmanager
+from datetime import datetime
+
+import pytest
+
+from hack.cluster import ApiError, Port, webhooks
+from tests.support import consistently, eventually, template, uids
+from tests.support.guards import (
+    deploy,
+    guard_namespace,
+    leftovers,
+    soak,
+    sources_of,
+    starts_of,
+    starts_stay,
+    wait_until_guarded,
+    wait_until_taken_back,
+)
+from tests.support.plugin import plugin
+from tests.support.shared_secret import reject, start_guarded, starts_on
+from tests.support.workloads import app_template, wait_until_idle
+
+pytestmark = pytest.mark.slow
+
+NOT_MOUNTABLE = "does not reference that secret"
+stopping_to_roll = pytest.mark.parametrize(
+    "options",
+    [{"kind": "StatefulSet"}, {"strategy": {"type": "Recreate"}}],
+    ids=["StatefulSet", "Recreate"],
+)
+
+
+def start_plain(ns, *sources, **options):
+    """a, b and c run with PASSWORD=one, and are not guarded. The options are those of `deploy`."""
+    ns.secret("db", PASSWORD="one")
+    workloads = [deploy(ns, name, *sources, **options) for name in "abc"]
+    for workload in workloads:
+        workload.wait_for_values(PASSWORD="one")
+    return workloads
+
+
+def stay_untouched(workloads, reason, message):
+    """Each names the cause, and still has its first template and pod."""
+    __tracebackhide__ = True
+    for workload in workloads:
+        workload.wait_for(reason, message=message)
+    starts_stay({workload: ["one"] for workload in workloads}, seconds=3)
+    for workload in workloads:
+        assert workload.get()["metadata"]["generation"] == 1 and workload.serving() == ["one"]
+
+
+def write_after_the_pods(ns, password):
+    """Timestamps have whole seconds."""
+    newest = max(datetime.fromisoformat(pod["metadata"]["creationTimestamp"]) for pod in ns.pods())
+    eventually(lambda: time.time() > newest.timestamp() + 1)
+    ns.secret("db", PASSWORD=password)
+
+
+@contextmanager
+def firewall(operator):
+    """The API server's calls go to a port of this test's, where nothing listens."""
+    closed = Port()
+    try:
+        webhooks.route(operator.cluster.api, operator.configuration, closed.number)
+        eventually(lambda: not operator.is_called())
+        yield
+        operator.take_calls()
+    finally:
+        closed.release()
+
+
+def allow_pods_only(ns, secret):
+    enforce = {"annotations": {"kubernetes.io/enforce-mountable-secrets": "true"}}
+    ns.patch("serviceaccount", "default", {"metadata": enforce, "secrets": [{"name": secret}]})
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "probe"}} | template("another")
+
+    def is_enforced():
+        try:
+            ns.create(pod, dryRun="All")
+        except ApiError as error:
+            return NOT_MOUNTABLE in str(error)
+        return False
+
+    eventually(is_enforced)
+
+
+def start_bystander_and_pause(ns):
+    """Returns a guarded workload with a source of its own, which shows that the pause is known."""
+    ns.secret("own", PASSWORD="one")
+    bystander = deploy(ns, "bystander", "own")
+    wait_until_guarded(bystander)
+    ns.settings(paused="true", settleSeconds=2)
+    ns.secret("own", PASSWORD="two")
+    bystander.wait_for("Waiting", message="paused")
+    ns.secret("own", PASSWORD="one")
+    bystander.wait_for("Synced")
+    return bystander
+
+
+def remove_the_label(ns, operator, workloads):
+    """Returns once the operator has looked at as many workloads again."""
+    wait_until_idle(operator)
+    before = operator.metric("controller_runtime_reconcile_total")
+    guard_namespace(ns, None)
+    wait_until_idle(operator, reconciles=before + len(workloads))
+
+
+def wait_until_left(workload, password):
+    __tracebackhide__ = True
+    eventually(lambda: workload.stamp() is None, f"{workload} has no marks")
+    assert len(workload.wait_for_values(PASSWORD=password)) == 1
+
+
+# Starting.
+
+
+def test_nothing_restarts_while_a_source_is_missing(ns, guarding):
+    ns.config_map("flags", MODE="fast")
+    workloads = start_plain(ns, "db", "configmap/flags", kind="StatefulSet")
+    ns.delete("configmap", "flags")
+
+    guard_namespace(ns)
+    stay_untouched(workloads, "ConfigMissing", "flags")
+    lines = plugin(ns, "inspect").stdout.splitlines()
+    notes = [line for line in lines if line.startswith("statefulset/")]
+    assert len(notes) == 3 and all("flags" in note for note in notes), lines
+
+
+def test_nothing_restarts_while_a_key_is_missing(ns, guarding):
+    ns.config_map("flags", MODE="fast")
+    mode = {"name": "MODE", "valueFrom": {"configMapKeyRef": {"name": "flags", "key": "MODE"}}}
+    pod = app_template(env=[mode], envFrom=[{"secretRef": {"name": "db"}}])
+    workloads = start_plain(ns, pod=pod)
+    ns.config_map("flags", OTHER="key")
+
+    guard_namespace(ns)
+    stay_untouched(workloads, "ConfigMissing", "MODE")
+    ns.config_map("flags", MODE="fast")
+    wait_until_guarded(*workloads)
+
+
+@stopping_to_roll
+def test_no_serving_pod_is_ended_for_content_that_was_written_after_it(ns, guarding, options):
+    workloads = start_plain(ns, "db", **options)
+    write_after_the_pods(ns, "wrong")
+
+    guard_namespace(ns)
+    stay_untouched(workloads, "Waiting", "Secret db")
+    workloads[0].wait_for("Waiting", message="promote")
+
+
+def test_a_promote_vouches_for_content_that_was_written_after_the_pods(ns, guarding):
+    _, b, _ = workloads = start_plain(ns, "db", kind="StatefulSet", guard=soak(1))
+    write_after_the_pods(ns, "two")
+    guard_namespace(ns)
+    stay_untouched(workloads, "Waiting", "promote")
+
+    b.annotate("promote", "now")
+    wait_until_guarded(*workloads)  # The others follow, since b runs that content in health.
+    starts_stay({workload: ["one", "two"] for workload in workloads})
+
+
+def test_nothing_restarts_while_the_webhook_is_not_reached(ns, guarding):
+    workloads = start_plain(ns, "db")
+    with firewall(guarding):
+        guard_namespace(ns)
+        stay_untouched(workloads, "InvalidSpec", "webhook")
+
+    wait_until_guarded(*workloads)
+    starts_stay({workload: ["one", "one"] for workload in workloads})
+
+
+@pytest.mark.allow_denied
+def test_nothing_restarts_while_admission_would_refuse_the_new_pod(ns, guarding):
+    allow_pods_only(ns, "db")
+    workloads = start_plain(ns, "db", kind="StatefulSet")
+    guard_namespace(ns)
+    stay_untouched(workloads, "InvalidSpec", NOT_MOUNTABLE)
+
+
+@pytest.mark.allow_denied
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+def test_a_new_workload_starts_although_admission_would_refuse_snapshots(ns, guarding, kind):
+    allow_pods_only(ns, "db")
+    guard_namespace(ns)
+    ns.secret("db", PASSWORD="one")
+    shop = deploy(ns, "shop", "db", kind=kind)
+
+    assert [sources_of(pod) for pod in shop.wait_for_values(PASSWORD="one")] == [["db"]]
+    shop.wait_for("InvalidSpec", message=NOT_MOUNTABLE)
+    starts_stay({shop: ["one"]}, seconds=2)
+
+
+def test_a_stateful_set_whose_volumes_come_from_claim_templates_is_guarded(ns, guarding):
+    """Its pod template alone is no valid pod: it mounts a volume that it does not have."""
+    size = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    mount = {"name": "data", "mountPath": "/data"}
+    workloads = start_plain(
+        ns,
+        kind="StatefulSet",
+        pod=app_template(envFrom=[{"secretRef": {"name": "db"}}], volumeMounts=[mount]),
+        volumeClaimTemplates=[{"metadata": {"name": "data"}, "spec": size}],
+    )
+    guard_namespace(ns)
+    wait_until_guarded(*workloads)
+    for workload in workloads:
+        assert set(sources_of(workload.wait_for_values()[0])) == workload.snapshots()
+
+
+# Stopping.
+
+
+def test_rejected_content_stays_out_when_the_label_vanishes(ns, guarding):
+    _, b, _ = workloads = start_guarded(ns, guard=soak(1))
+    reject(ns, workloads)
+    bystander = start_bystander_and_pause(ns)
+    starts = starts_of(*workloads)
+
+    remove_the_label(ns, guarding, [*workloads, bystander])
+    starts_stay(starts | {bystander: ["one"]}, seconds=3)
+
+    ns.settings(paused=None, settleSeconds=0.2)
+    wait_until_left(bystander, "one")
+    wait_until_taken_back(*workloads, PASSWORD="one")
+    starts_stay(starts, seconds=2)
+    assert b.replace_pod() == {"PASSWORD": "one"}
+
+    ns.secret("db", PASSWORD="two")
+    for workload in workloads:
+        wait_until_left(workload, "two")
+    assert starts_on("wrong", workloads) == {"a": 1}
+    eventually(lambda: leftovers(ns), equals=[f"ConfigGuard deployment-{name}" for name in "abc"])
+
+
+def test_a_label_that_comes_back_in_time_restarts_nothing(ns, guarding):
+    workloads = start_guarded(ns, names="ab")
+    reject(ns, workloads)
+    starts = starts_of(*workloads)
+
+    remove_the_label(ns, guarding, workloads)
+    guard_namespace(ns)
+    starts_stay(starts, seconds=3)
+    wait_until_taken_back(*workloads, PASSWORD="one")
+
+
+def test_a_held_workload_leaves_when_it_is_promoted(ns, guarding):
+    a, b, c = workloads = start_guarded(ns)
+    reject(ns, workloads)
+    ns.steer(allowed="wrong")
+    starts = starts_of(*workloads)
+    remove_the_label(ns, guarding, workloads)
+    starts_stay(starts)
+
+    b.annotate("promote", "now")
+    wait_until_left(b, "wrong")
+    starts_stay({a: starts[a], c: starts[c]})
+
+
+def test_guard_false_on_a_workload_acts_at_once_although_it_is_held_and_paused(ns, guarding):
+    a, b, c = workloads = start_guarded(ns)
+    reject(ns, workloads)
+    start_bystander_and_pause(ns)
+    ns.steer(allowed="wrong")
+
+    b.label("false")
+    wait_until_left(b, "wrong")
+    wait_until_taken_back(a, c, PASSWORD="one")
+
+
+def test_workloads_that_stop_serving_to_roll_leave_one_at_a_time(ns, guarding):
+    workloads = start_guarded(ns, kind="StatefulSet")
+    ns.steer(hold="*")
+    guard_namespace(ns, None)
+
+    def serving():
+        return sum(len(workload.serving()) for workload in workloads)
+
+    eventually(lambda: serving() < 3)
+    consistently(serving, equals=2, seconds=3)
+    ns.steer(hold=None)
+    for workload in workloads:
+        wait_until_left(workload, "one")
+
+
+# A stuck trial.
+
+
+@stopping_to_roll
+def test_a_trial_whose_pod_cannot_start_claims_no_second_victim(ns, guarding, options):
+    deadline = 3
+    a, b, c = workloads = start_guarded(
+        ns, guard=soak(1, progressDeadlineSeconds=deadline), **options
+    )
+    pods = uids(b.pods() + c.pods())
+    ns.steer(unschedulable="*")
+    ns.secret("db", PASSWORD="two")
+    eventually(a.serving, equals=[])
+
+    consistently(lambda: uids(b.pods() + c.pods()), equals=pods, seconds=3 * deadline)
+    a.wait_for("RolloutFailed")
+    for other in (b, c):
+        other.wait_for("Waiting", message=repr(a))
+    consistently(lambda: uids(b.pods() + c.pods()), equals=pods)
+
+    ns.steer(unschedulable=None)
+    for workload in workloads:
+        workload.wait_for_values(PASSWORD="two")
