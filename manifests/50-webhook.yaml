@@ -79,6 +79,7 @@ webhooks:
 
   # The same in every other namespace, for a workload that has the label, gains it or loses it.
   # Also for a template that brings marks, as an export or an undo can: their snapshots may be gone.
+  # And for one that had them: it stays guarded until its turn, even through `kubectl replace`.
   - name: labelled-workloads.samplecontroller.k8s.io
     clientConfig:
       service: {namespace: foo-system, name: webhook, port: 443}
@@ -92,10 +93,10 @@ webhooks:
       - *no-controller
       - name: labelled-or-marked
         expression: >-
-          [object, oldObject].exists(each, each != null &&
-          'samplecontroller.k8s.io/guard' in each.metadata.?labels.orValue({})) ||
+          [object, oldObject].exists(each, each != null && (
+          'samplecontroller.k8s.io/guard' in each.metadata.?labels.orValue({}) ||
           'samplecontroller.k8s.io/guarded' in
-          object.spec.?jobTemplate.spec.orValue(object.spec).template.?metadata.labels.orValue({})
+          each.spec.?jobTemplate.spec.orValue(each.spec).template.?metadata.labels.orValue({})))
     sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded

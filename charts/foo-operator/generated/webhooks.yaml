@@ -78,8 +78,8 @@
   - {name: not-the-operator, expression: 'request.userInfo.username != ''system:serviceaccount:foo-system:controller-manager'''}
   - {name: has-no-controller, expression: '!has(object.metadata.ownerReferences) || !object.metadata.ownerReferences.exists(owner,
       has(owner.controller) && owner.controller)'}
-  - {name: labelled-or-marked, expression: '[object, oldObject].exists(each, each != null && ''samplecontroller.k8s.io/guard''
-      in each.metadata.?labels.orValue({})) || ''samplecontroller.k8s.io/guarded'' in object.spec.?jobTemplate.spec.orValue(object.spec).template.?metadata.labels.orValue({})'}
+  - {name: labelled-or-marked, expression: '[object, oldObject].exists(each, each != null && ( ''samplecontroller.k8s.io/guard''
+      in each.metadata.?labels.orValue({}) || ''samplecontroller.k8s.io/guarded'' in each.spec.?jobTemplate.spec.orValue(each.spec).template.?metadata.labels.orValue({})))'}
   sideEffects: NoneOnDryRun
   failurePolicy: Ignore
   reinvocationPolicy: IfNeeded

@@ -76,7 +76,8 @@ class Admission:
             with suppress(TimeoutError, KubeError):
                 async with asyncio.timeout(SIDE_REQUEST_SECONDS):
                     absent = await self._live.absent_snapshots(key, wanted)
-                    if not (absent or await self._live.may_be_job_of(key, job_of(pod["metadata"]))):
+                    job = job_of(pod["metadata"]) if wanted - absent else None
+                    if job and not await self._live.may_be_job_of(key, job):
                         return Reply()
             return Reply(pod_patch(pod, absent))
         except MalformedMarksError as error:

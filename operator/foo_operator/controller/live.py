@@ -75,12 +75,12 @@ class LiveReads:
             await self._read(key, List(kind, f"{GUARDED}={label_value(key)}", ()))
         return absent()
 
-    async def may_be_job_of(self, key: WorkloadKey, job: str | None) -> bool:
+    async def may_be_job_of(self, key: WorkloadKey, job: str) -> bool:
         """False only for a Job that is known to be someone else's."""
         jobs = self._cache.stores[JOB].items
-        if job and (key.namespace, job) not in jobs:
+        if (key.namespace, job) not in jobs:
             await self.refresh(key, JOB, job)
-        found = jobs.get((key.namespace, job or ""))
+        found = jobs.get((key.namespace, job))
         return found is None or (isinstance(found, Job) and found.belongs)
 
     async def confirm(self, delivery: Delivery, what: Confirm) -> None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from foo_operator.domain import names
 from foo_operator.domain.conditions import Subject, reason_in
+from foo_operator.domain.config.authors import edited_at
 from foo_operator.domain.config.references import (
     Use,
     has_readiness_probe,
@@ -48,6 +49,7 @@ class Foo(Subject):
     controls: Controls
     stored: Stored
     """The status's copy of the state."""
+    edited_at: float
 
     @property
     def key(self) -> names.WorkloadKey:
@@ -64,6 +66,7 @@ def parse_foo(body: Json) -> Foo:
         spec=_parse_spec(pack(spec), metadata["name"]),
         controls=Controls.of(body),
         stored=load_state(status.get("config")),
+        edited_at=edited_at(body, ("spec", "template")),
     )
 
 

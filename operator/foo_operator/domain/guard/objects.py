@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from foo_operator.domain import names
 from foo_operator.domain.conditions import Subject, reason_in
+from foo_operator.domain.config.authors import edited_at
 from foo_operator.domain.config.references import (
     Source,
     Use,
@@ -52,6 +53,7 @@ class Target(Labelled):
     live: frozenset[Source]
     """As its annotation has them."""
     generation: int
+    edited_at: float
     progress: Progress
     counts: Counts
     selector: str
@@ -174,6 +176,7 @@ def parse_target(kind_name: str, body: Json) -> Object:
         marks=Marks.of(metadata),
         live=live_in(annotations[names.LIVE]) if names.LIVE in annotations else _NO_SOURCES,
         generation=body["metadata"]["generation"],
+        edited_at=edited_at(body, kind.template_path),
         progress=kind.progress(body),
         counts=kind.counts(status),
         selector=selector_text(spec.get("selector") or {}),

@@ -9,7 +9,7 @@ from foo_operator.domain.config.content import Config
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.config.snapshots import Snapshot, revision_in, snapshot_id, snapshot_name
 from foo_operator.domain.encoding import parse_time, unpack
-from foo_operator.domain.guard import evidence, recovery
+from foo_operator.domain.guard import evidence, membership, recovery
 from foo_operator.domain.guard.adoption import in_step_with_marks
 from foo_operator.domain.guard.choice import is_asked_for, why_unguarded
 from foo_operator.domain.guard.marks import Marks, label_value
@@ -21,7 +21,7 @@ from foo_operator.domain.rollout.inputs import Inputs, inputs_of, missing_of
 from foo_operator.domain.rollout.state import Phase, State
 from foo_operator.domain.rollout.stored import LaterFormat, Stored
 from foo_operator.domain.rollout.windows import opening_at
-from foo_operator.domain.rollout.workload import KeysBySlot, Leaving, Policy, Present, Workload
+from foo_operator.domain.rollout.workload import Policy, Present, Workload
 from foo_operator.domain.settings import Settings
 from foo_operator.domain.workloads.health import Health
 from foo_operator.domain.workloads.kinds import KINDS
@@ -154,6 +154,7 @@ def observe(
         awaits_check=guard.reason is Reason.CHECK_UNAVAILABLE,
         window=opening_at(policy.windows, now),
         risk=target.risk if target else (),
+        edited_at=target.edited_at if target else math.inf,
         serving=serving,
         stops_to_roll=bool(target and target.stops_to_roll and target.progress.wanted),
         keeps_old_template=bool(progress and progress.keeps_old_template),
@@ -162,9 +163,14 @@ def observe(
     )
     later = stored.format if isinstance(stored, LaterFormat) else 0
     if target and not later:
-        workload = _with_marks(workload, target, objects, now)
+        workload = membership.while_guarded(
+            replace(workload, state=in_step_with_marks(workload, target, now)),
+            target,
+            objects.oldest_pod,
+            is_asked_for=is_asked_for(target, objects.namespace_label),
+        )
     elif isinstance(found, Target) and isinstance(in_status, State) and in_status.leaving:
-        workload = _having_left(workload, found, in_status.started, now)
+        workload = membership.having_left(workload, found, in_status.started, now)
     seen = ObservedGuard(
         objects=objects,
         subject=guard,
@@ -181,56 +187,6 @@ def observe(
         now=now,
     )
     return _with_health(seen, target) if target and not later else seen
-
-
-def _with_marks(workload: Workload, target: Target, objects: GuardObjects, now: float) -> Workload:
-    state = in_step_with_marks(workload, target, now)
-    is_asked = is_asked_for(target, objects.namespace_label)
-    restarts_pods = target.counts.replicas > 0 and target.progress.wanted > 0
-    enrolling = bool(workload.sources) and not state.current and restarts_pods and is_asked
-    is_at_risk = enrolling and workload.would_stop_serving
-    return replace(
-        workload,
-        state=state,
-        enrolling=enrolling,
-        leaving=None if is_asked else Leaving(_sources_of(target), state.leaving),
-        unread=_written_after(objects.oldest_pod, workload) if is_at_risk else {},
-    )
-
-
-def _having_left(workload: Workload, found: Target, since: float, now: float) -> Workload:
-    """It keeps its place until its pods are back on the sources, so that others wait their turn."""
-    progress, deadline = found.progress, since + workload.policy.progress_deadline_seconds
-    is_idle = progress.paused or progress.wanted == 0
-    has_come_up = found.counts.available == found.counts.replicas and progress.partial
-    if is_idle or (progress.observed and (progress.rolled_out or has_come_up)):
-        return workload
-    is_overdue = now >= deadline
-    return replace(
-        workload,
-        leaving=Leaving(_sources_of(found), has_begun=True),
-        health=Health(
-            cannot_start="its pods have not come up" if is_overdue else None,
-            changes_at=None if is_overdue else deadline,
-        ),
-    )
-
-
-def _sources_of(target: Target) -> frozenset[Source]:
-    return frozenset(use.source for use in target.uses)
-
-
-def _written_after(time: float | None, workload: Workload) -> KeysBySlot:
-    written = {
-        slot: frozenset(
-            key
-            for author in present.authors
-            for key in author.keys
-            if time is not None and author.time > time and present.use.sees(key)
-        )
-        for slot, present in workload.sources.items()
-    }
-    return {slot: keys for slot, keys in written.items() if keys}
 
 
 def _with_health(seen: ObservedGuard, target: Target) -> ObservedGuard:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from foo_operator.domain import names
-from foo_operator.domain.apply.writes import Create, Patch, PutStatus, TryPod, Write
+from foo_operator.domain.apply.writes import Create, Patch, PutStatus, Write
 from foo_operator.domain.config.content import size_of, values_of
 from foo_operator.domain.config.snapshots import Snapshot, snapshot_body
 from foo_operator.domain.delivery import Plan, Results
@@ -31,8 +31,6 @@ from foo_operator.domain.workloads.kinds import KINDS
 
 HELM_SECONDS = 10
 """Helm creates a chart's ConfigGuard after its workloads, and fails if there is one already."""
-POD_OVERDUE_SECONDS = 10
-"""A controller that has not created a pod by then has probably been refused."""
 _EVERYTHING = Confirm.STATE | Confirm.SUBJECT
 
 _Planner = Callable[[ObservedGuard, Step, Results], Plan]
@@ -128,25 +126,12 @@ def _refused_pods(seen: ObservedGuard, step: Step, results: Results) -> Plan:
         return Plan(step)
     if (workload.would_stop_serving and workload.pending) or not target.marks.are_intact:
         return Plan(step)  # The pods that are left would be ended for content that may not work.
-    if (due := _pod_is_overdue_at(seen, target)) is None or seen.now < due:
+    if (due := trial_pod.overdue_at(seen, target)) is None or seen.now < due:
         return Plan(_woken(step, due))
     trial = trial_pod.not_refused_for_snapshots(target, target.marks)
     if (finding := results.failed.get(trial.purpose)) and finding.reason.stalls:
         return Plan(Step(withdraw(state, seen.now), finding, confirm=_EVERYTHING))
     return Plan(step, (trial,))
-
-
-def _pod_is_overdue_at(seen: ObservedGuard, target: Target) -> float | None:
-    """None unless a controller should be creating a pod."""
-    pods = [pod for pod in seen.pods if not pod.finished]
-    if seen.workload.runs_jobs:
-        started = {pod.job for pod in seen.pods}
-        jobs = (j for j in seen.objects.jobs if j.belongs and not (j.ended or j.name in started))
-        return min((job.created + POD_OVERDUE_SECONDS for job in jobs), default=None)
-    if target.progress.create_failure:
-        return 0
-    is_short = target.counts.replicas < target.progress.wanted and all(p.ready for p in pods)
-    return seen.workload.state.started + POD_OVERDUE_SECONDS if is_short else None
 
 
 def _state(seen: ObservedGuard, step: Step, _: Results) -> Plan:
@@ -169,23 +154,12 @@ def _state(seen: ObservedGuard, step: Step, _: Results) -> Plan:
     status = unpack(guard.status) | {"config": dump_state(state), "workloadUID": target.uid}
     after = replace(guard, stored=state, workload_uid=target.uid)
     commit = (
-        *(_dry_runs(seen, target, state, wanted) if moves else ()),
+        *(trial_pod.before_restart(seen, target, state, wanted) if moves else ()),
         *snapshot_creations(seen, target, step.create),
         PutStatus(guard.kind, guard.name, status, guard, after),
     )
     confirm = step.confirm | _doubts(seen, wanted)
     return Plan(step, commit, commits=True, alters=moves, confirm=confirm)
-
-
-def _dry_runs(seen: ObservedGuard, target: Target, state: State, wanted: Marks) -> list[TryPod]:
-    """Before a restart that no change calls for, or that could end the last pod that serves."""
-    workload, before = seen.workload, seen.workload.state
-    begins = state.current and (state.current, state.retry) != (before.current, before.retry)
-    is_trial = begins and state.current != state.last_good
-    is_risky = not before.current or workload.would_stop_serving or workload.health.inconclusive
-    if (is_trial and is_risky) or (state.leaving and not before.leaving):
-        return [trial_pod.would_start(target, wanted)]
-    return []
 
 
 def _marks(seen: ObservedGuard, step: Step, results: Results) -> Plan:

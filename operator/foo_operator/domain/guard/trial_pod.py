@@ -10,9 +10,40 @@ from foo_operator.domain.encoding import Json, unpack
 from foo_operator.domain.guard.belonging import JOB, TEMPLATE_HASH, controller_for
 from foo_operator.domain.guard.marks import Marks
 from foo_operator.domain.guard.objects import Target
+from foo_operator.domain.guard.observed import ObservedGuard
+from foo_operator.domain.rollout.state import State
+
+POD_OVERDUE_SECONDS = 10
+"""A controller that has not created a pod by then has probably been refused."""
 
 _SUFFIX = "trial"
 _NO_UID = "00000000-0000-0000-0000-000000000000"
+
+
+def before_restart(
+    seen: ObservedGuard, target: Target, state: State, wanted: Marks
+) -> list[TryPod]:
+    """Before a restart that no change calls for, or that could end the last pod that serves."""
+    workload, before = seen.workload, seen.workload.state
+    begins = state.current and (state.current, state.retry) != (before.current, before.retry)
+    is_trial = begins and state.current != state.last_good
+    is_risky = not before.current or workload.would_stop_serving or workload.health.inconclusive
+    if (is_trial and is_risky) or (state.leaving and not before.leaving):
+        return [would_start(target, wanted)]
+    return []
+
+
+def overdue_at(seen: ObservedGuard, target: Target) -> float | None:
+    """None unless a controller should be creating a pod."""
+    pods = [pod for pod in seen.pods if not pod.finished]
+    if seen.workload.runs_jobs:
+        started = {pod.job for pod in seen.pods}
+        jobs = (j for j in seen.objects.jobs if j.belongs and not (j.ended or j.name in started))
+        return min((job.created + POD_OVERDUE_SECONDS for job in jobs), default=None)
+    if target.progress.create_failure:
+        return 0
+    is_short = target.counts.replicas < target.progress.wanted and all(p.ready for p in pods)
+    return seen.workload.state.started + POD_OVERDUE_SECONDS if is_short else None
 
 
 def would_start(target: Target, marks: Marks, *, is_aside: bool = False) -> TryPod:

@@ -12,6 +12,7 @@ content only if that may go now, and otherwise keeps its snapshots. A workload t
 keeps marks whose snapshots do not exist yet, since a restore may bring those after it.
 """
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -103,12 +104,8 @@ def observe_edit(
         subject = replace(
             subject, workload_uid=new.uid, stored=state if state.latest else subject.stored
         )
-    seen = observe(
-        replace(before, subject=subject, found=replace(new, marks=Marks(), guard_label="true")),
-        settings,
-        now,
-        salt,
-    )
+    edited = replace(new, marks=Marks(), guard_label="true", edited_at=math.inf)
+    seen = observe(replace(before, subject=subject, found=edited), settings, now, salt)
     # The pods restart in any case, and those that run now say nothing about the new ones.
     restarted = replace(seen.workload, health=Health(), enrolling=False, missing=(), serving=False)
     return replace(seen, workload=restarted)

@@ -8,6 +8,7 @@ content, and a *rescue*, which tries the present content because the old has sto
 from collections.abc import Collection
 from dataclasses import replace
 
+from foo_operator.domain.config.authors import last_author
 from foo_operator.domain.config.snapshots import Snapshot
 from foo_operator.domain.rollout import gates, messages
 from foo_operator.domain.rollout.gates import Context, Wait, first_shut
@@ -100,9 +101,18 @@ def _stay(
 
 
 def take_real_edit(workload: Workload, state: State, withheld: Withheld, context: Context) -> Step:
-    """It goes out at once, with the present content less what is rejected or suspect."""
+    """It goes out at once, with the present content less what is rejected or suspect.
+
+    An edit that had to wait, or that the operator missed, takes nothing that was written after it.
+    """
     is_promoted = state.out_of_turn and state.phase is Phase.TRYING
-    instead = dict(withheld.instead)
+    came_with_it = {
+        slot
+        for slot, present in workload.sources.items()
+        if not (author := last_author(present.authors, workload.pending.get(slot, frozenset())))
+        or author.time <= workload.edited_at
+    }
+    instead = {**snapshots_of(workload, state.current, but=came_with_it), **withheld.instead}
     for slot in gates.suspect_slots(workload, context.turn):
         if (slot in workload.pending or not is_promoted) and (good := last_good(workload, slot)):
             instead[slot] = good

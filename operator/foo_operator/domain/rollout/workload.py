@@ -7,6 +7,7 @@ are told to run, and the *last good* revision's.
     current != last good    the source is `on_trial`
 """
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -159,6 +160,8 @@ class Workload:
     window: Opening
     risk: tuple[float, ...]
     """Within a wave, the lowest goes first."""
+    edited_at: float = math.inf
+    """When the template was last written, at the latest."""
     serving: bool = False
     """Some pod is available, of whichever template."""
     stops_to_roll: bool = False

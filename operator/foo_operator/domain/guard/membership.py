@@ -1,0 +1,57 @@
+"""Whether a workload is on its way into guarding or out of it, as the engine must know that."""
+
+from dataclasses import replace
+
+from foo_operator.domain.config.references import Source
+from foo_operator.domain.guard.objects import Target
+from foo_operator.domain.rollout.workload import KeysBySlot, Leaving, Workload
+from foo_operator.domain.workloads.health import Health
+
+
+def while_guarded(
+    workload: Workload, target: Target, oldest_pod: float | None, *, is_asked_for: bool
+) -> Workload:
+    state = workload.state
+    if not is_asked_for:
+        return replace(workload, leaving=Leaving(_sources_of(target), state.leaving))
+    restarts_pods = target.counts.replicas > 0 and target.progress.wanted > 0
+    if state.current or not (workload.sources and restarts_pods):
+        return workload
+    is_at_risk = oldest_pod is not None and workload.would_stop_serving
+    unread = _written_after(oldest_pod or 0, workload) if is_at_risk else {}
+    return replace(workload, enrolling=True, unread=unread)
+
+
+def having_left(workload: Workload, found: Target, since: float, now: float) -> Workload:
+    """It keeps its place until its pods are back on the sources, so that others wait their turn."""
+    progress, deadline = found.progress, since + workload.policy.progress_deadline_seconds
+    is_idle = progress.paused or progress.wanted == 0
+    has_come_up = progress.partial and found.counts.available == found.counts.replicas
+    if is_idle or (progress.observed and (progress.rolled_out or has_come_up)):
+        return workload
+    is_overdue = now >= deadline
+    return replace(
+        workload,
+        leaving=Leaving(_sources_of(found), has_begun=True),
+        health=Health(
+            cannot_start="its pods have not come up" if is_overdue else None,
+            changes_at=None if is_overdue else deadline,
+        ),
+    )
+
+
+def _sources_of(target: Target) -> frozenset[Source]:
+    return frozenset(use.source for use in target.uses)
+
+
+def _written_after(time: float, workload: Workload) -> KeysBySlot:
+    written = {
+        slot: frozenset(
+            key
+            for author in present.authors
+            for key in author.keys
+            if author.time > time and present.use.sees(key)
+        )
+        for slot, present in workload.sources.items()
+    }
+    return {slot: keys for slot, keys in written.items() if keys}
