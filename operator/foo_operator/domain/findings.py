@@ -57,7 +57,8 @@ def _most_pressing(
     if plan.step.probe and not plan.step.readings and subject.says(Reason.CHECK_UNAVAILABLE):
         return _as_it_stands(subject, Reason.CHECK_UNAVAILABLE)  # A new leader has yet to ask.
     waits_for_turn = waits_for is Reason.WAITING and workload.window.is_open and not settings.paused
-    if waits_for_turn and subject.says(Reason.INVALID_SPEC):
+    was_refused = workload.refused and subject.says(Reason.INVALID_SPEC)
+    if waits_for_turn and was_refused and not workload.unread:
         # If it stopped being stalled, the others would wait for it to be refused once more.
         return _as_it_stands(subject, Reason.INVALID_SPEC)
     if plan.step.why_withheld:

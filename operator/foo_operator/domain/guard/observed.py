@@ -150,7 +150,8 @@ def observe(
         in_use=_in_use(objects),
         pod_revisions=_pod_revisions(objects, inputs.state),
         idle=bool(progress and (progress.paused or progress.partial or progress.wanted == 0)),
-        refused=guard.reason in REFUSALS,
+        # Without a UID, its status is from before it was guarded.
+        refused=guard.reason in REFUSALS and bool(guard.workload_uid),
         awaits_check=guard.reason is Reason.CHECK_UNAVAILABLE,
         window=opening_at(policy.windows, now),
         risk=target.risk if target else (),

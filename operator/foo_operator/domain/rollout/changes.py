@@ -20,7 +20,7 @@ from foo_operator.domain.rollout.transitions import (
     switch_and_take_edit,
 )
 from foo_operator.domain.rollout.withholding import Withheld, last_good
-from foo_operator.domain.rollout.workload import Workload
+from foo_operator.domain.rollout.workload import KeysBySlot, Workload
 
 RESCUE_INTERVAL_SECONDS = 300
 
@@ -29,7 +29,7 @@ def change_content(workload: Workload, state: State, withheld: Withheld, context
     rescue, rescue_at = _rescue(workload, state, withheld, context)
     if rescue:
         return rescue
-    wanted = {slot: keys for slot, keys in workload.pending.items() if slot not in withheld.instead}
+    wanted = _wanted(workload, withheld, context)
     if not wanted:
         return _stay(workload, state, None, context.now, rescue_at)
 
@@ -44,6 +44,24 @@ def change_content(workload: Workload, state: State, withheld: Withheld, context
     instead = {**snapshots_of(workload, state.current, but=wanted), **withheld.instead}
     candidate = candidate_for(workload, instead)
     return start(workload, state, candidate, context.now, out_of_turn=False)
+
+
+def is_about_to_be_replaced(workload: Workload, withheld: Withheld, context: Context) -> bool:
+    """Newer content only waits to be quiet. A proof of what is on trial would help nobody."""
+    wanted = _wanted(workload, withheld, context)
+    is_free = not (context.blocked or workload.missing or workload.has_real_edit)
+    if not (is_free and workload.awaits_verdict and workload.state.has_good_template and wanted):
+        return False
+    return first_shut(gates.UNTIL_QUIET, workload, wanted, context) is None
+
+
+def _wanted(workload: Workload, withheld: Withheld, context: Context) -> KeysBySlot:
+    return {
+        slot: keys
+        for slot, keys in workload.pending.items()
+        if slot not in withheld.instead
+        if workload.sources[slot].use.source not in context.turn.deferred
+    }
 
 
 def _is_going_back(workload: Workload, state: State) -> bool:

@@ -46,6 +46,8 @@ class Turn:
     holds: Mapping[Source, Hold] = field(default_factory=dict)
     awaits: str | None = None
     """Whom or what the changes that are not held back wait for."""
+    deferred: frozenset[Source] = frozenset()
+    """The sources that keep changing before their turn comes, so the others go on without them."""
     proven: frozenset[Source] = frozenset()
     """The sources whose content, as this one tries it or wishes for it, has soaked elsewhere."""
     gives_way: bool = False
@@ -153,7 +155,7 @@ def sources_quiet(workload: Workload, wanted: KeysBySlot, context: Context) -> W
     return Wait(messages.not_quiet(workload.by_source(wanted)), context.quiet_at, brief=True)
 
 
-IN_TURN: Sequence[Gate] = (
+UNTIL_QUIET: Sequence[Gate] = (
     policy_is_valid,
     not_paused,
     within_window,
@@ -162,8 +164,8 @@ IN_TURN: Sequence[Gate] = (
     within_flap_limit,
     its_turn,
     restore_is_over,
-    sources_quiet,
 )
+IN_TURN: Sequence[Gate] = (*UNTIL_QUIET, sources_quiet)
 OUT_OF_TURN: Sequence[Gate] = (within_flap_limit, sources_quiet)
 """For a rescue."""
 LEAVING: Sequence[Gate] = (not_paused, within_window, its_turn, restore_is_over)
