@@ -51,6 +51,7 @@ class ControlPlane(Cluster):
     controllers: run kube-controller-manager and the simulated node. Without them there are no pods.
     audit: log the operator's requests.
     apiserver_flags: more flags, such as "--watch-cache=false".
+    feature_gates: the names of those to turn on, in the API server and the controller manager.
     parent: where to make its directory, instead of among the temporary files.
     """
 
@@ -64,12 +65,14 @@ class ControlPlane(Cluster):
         controllers: bool = True,
         audit: bool = True,
         apiserver_flags: Sequence[str] = (),
+        feature_gates: Sequence[str] = (),
         parent: Path | None = None,
     ) -> None:
         self._install = install
         self._controllers = controllers
         self._audit = audit
         self._apiserver_flags = apiserver_flags
+        self._gate_flags = [f"--feature-gates={gate}=true" for gate in feature_gates]
         self._parent = parent
         self._cleanup = ExitStack()
 
@@ -126,6 +129,7 @@ class ControlPlane(Cluster):
             "--secure-port=0",
             "--kube-api-qps=1000",
             "--kube-api-burst=2000",
+            *self._gate_flags,
         )
         self.node = self._process(
             "simulated-node", sys.executable, "-m", "hack.cluster.node", self.directory
@@ -204,6 +208,7 @@ class ControlPlane(Cluster):
             f"--service-cluster-ip-range={SERVICE_NETWORK}",
             "--endpoint-reconciler-type=none",
             *(audit_flags if self._audit else []),
+            *self._gate_flags,
             *self._apiserver_flags,
         ]
 

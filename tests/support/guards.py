@@ -127,17 +127,17 @@ class Workload:
 
         return self.ns.seen_by(eventually(replacement, f"a new pod of {self} runs"))
 
+    def start_job(self):
+        """Start a CronJob's Job now. Returns its name and its pod."""
+        __tracebackhide__ = True
+        name = self.ns.create(kinds.job_from(self.get()))["metadata"]["name"]
+        return name, wait_for_pod_of_job(self.ns, name)
+
     def run_job(self):
         """Run a CronJob now. Returns "Complete" or "Failed", and the password that it saw."""
         __tracebackhide__ = True
-        name = self.ns.create(kinds.job_from(self.get()))["metadata"]["name"]
-        pod = eventually(lambda: self.ns.list("pods", labelSelector=f"job-name={name}")[0])
-
-        def outcome():
-            job = self.ns.get("job", name)
-            return next((end for end in ("Complete", "Failed") if condition(job, end)), False)
-
-        return eventually(outcome, f"Job {name} ends"), self.ns.seen_by(pod).get("PASSWORD")
+        name, pod = self.start_job()
+        return wait_for_end_of_job(self.ns, name), self.ns.seen_by(pod).get("PASSWORD")
 
     # Its ConfigGuard.
 
@@ -158,6 +158,9 @@ class Workload:
 
     def config(self):
         return self.guard()["status"]["config"]
+
+    def is_bypassed(self):
+        return (condition(self.guard(), "Bypassed") or {}).get("status") == "True"
 
     def wait_for(self, reason="Synced", *, message=""):
         """The old reason lingers after a change to a workload or source: see its effect first."""
@@ -213,6 +216,22 @@ def wait_for_guard(ns, name, wanted, *, message=""):
         return guard
 
     return eventually(reached, f"ConfigGuard {name} is {wanted} {message}")
+
+
+def wait_for_pod_of_job(ns, name):
+    __tracebackhide__ = True
+    return eventually(lambda: ns.list("pods", labelSelector=f"job-name={name}")[0])
+
+
+def wait_for_end_of_job(ns, name):
+    """Returns "Complete" or "Failed"."""
+    __tracebackhide__ = True
+
+    def outcome():
+        job = ns.get("job", name)
+        return next((end for end in ("Complete", "Failed") if condition(job, end)), False)
+
+    return eventually(outcome, f"Job {name} ends")
 
 
 def wait_until_guarded(*workloads):

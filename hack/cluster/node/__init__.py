@@ -22,6 +22,8 @@ A ConfigMap named `simulated-node` steers the pods of its namespace. Lists have 
 
     revoked          values that crash the pods which hold them, running ones too, until removed
     revokedForNew    the same, but pods that had started before keep serving
+    hanging          values on which a pod's first init container, or else a Job's pod, runs on
+                     until they are removed. Sidecars do not count as init containers
     allowed          values that do no harm despite the words above
     hold             names of workloads, or `*`, whose new pods stay Pending (ContainerCreating)
     unschedulable    the same, but Unschedulable

@@ -24,6 +24,7 @@ class State(Enum):
     UNSCHEDULABLE = "Unschedulable"
     HELD = "ContainerCreating"
     PULLING = "PodInitializing"
+    INITIALIZING = "Initializing"
     UNPULLABLE = "ImagePullBackOff"
     MISSING_SOURCE = "CreateContainerConfigError"
     CRASHING = "CrashLoopBackOff"
@@ -48,6 +49,7 @@ class Pod:
         self._values: Values | None = None
         self._revoked_at_start: frozenset[str] = frozenset()
         self._lost_at: float | None = None
+        self._initialized = False
         self._restarts = 0
         self._created = self._started = self._restarted = self._readiness_changed = now
 
@@ -71,7 +73,11 @@ class Pod:
         before = self._state
         if self._values is None:
             self._try_to_start(steering, read_values, now)
-        if self._values is not None:
+        hangs = bool(_held(self._values or {}) & steering.hanging)
+        if hangs and self._first_init_container() and not self._initialized:
+            self._state = State.INITIALIZING
+        elif self._values is not None:
+            self._initialized = True
             revoked = steering.revoked | (steering.revoked_for_new & self._revoked_at_start)
             self._state = _health(self._values, revoked, steering.allowed)
         if self._state is State.CRASHING and self.body["spec"]["restartPolicy"] == "Never":
@@ -83,6 +89,7 @@ class Pod:
         if crashing != was_crashing or (crashing and now >= self._next_restart()):
             self._restarts += 1
             self._restarted = now
+        is_job = self.body["spec"]["restartPolicy"] != "Always"
         if crashing:
             self.due = self._next_restart()
         elif self._state is State.MISSING_SOURCE:
@@ -91,10 +98,14 @@ class Pod:
             self.due = self._readiness_changed + EVICTION_SECONDS
             if now >= self.due:
                 self._end(eviction, now)
-        elif self._state is State.READY and self.body["spec"]["restartPolicy"] != "Always":
+        elif self._state is State.READY and is_job and not hangs:
             self.due = self._readiness_changed + JOB_SECONDS
             if now >= self.due:
                 self._end(endings.COMPLETION, now)
+
+    def _first_init_container(self) -> Object | None:
+        containers = self.body["spec"].get("initContainers", [])
+        return next((each for each in containers if not _is_sidecar(each)), None)
 
     def _eviction(self, steering: Steering) -> endings.Ending | None:
         suspect = _held(self._values or {}) - steering.allowed
@@ -143,7 +154,7 @@ class Pod:
             return {"phase": "Pending", "conditions": [unscheduled | why]}
 
         spec = self.body["spec"]
-        started = self._values is not None
+        started = self._initialized
         initialized = started or self._state is State.PULLING or "initContainers" not in spec
         status = {
             "phase": "Running" if started else "Pending",
@@ -179,7 +190,9 @@ class Pod:
         return [containers | {"type": "Ready"}, containers]
 
     def _init_status(self, container: Object, steering: Steering) -> Object:
-        is_sidecar = container.get("restartPolicy") == "Always"
+        is_sidecar = _is_sidecar(container)
+        if self._state is State.INITIALIZING:
+            return self._initializing_status(container)
         pulling = self._state is State.PULLING
         if is_sidecar and pulling:
             since = _timestamp(self._created - steering.backdate_seconds)
@@ -190,7 +203,21 @@ class Pod:
         done = _terminated(0, self._started)
         return _identity(container) | {"ready": True, "restartCount": 0, "state": done}
 
+    def _initializing_status(self, container: Object) -> Object:
+        """The init container that hangs runs, as do the sidecars before it. The rest wait."""
+        containers = self.body["spec"]["initContainers"]
+        runs = container in containers[: containers.index(self._first_init_container()) + 1]
+        running = {"running": {"startedAt": _timestamp(self._started)}}
+        return _identity(container) | {
+            "ready": runs and _is_sidecar(container),
+            "started": runs,
+            "restartCount": 0,
+            "state": running if runs else {"waiting": {"reason": State.PULLING.value}},
+        }
+
     def _container_status(self, container: Object, steering: Steering) -> Object:
+        if self._state is State.INITIALIZING:
+            return self._initializing_status(container)
         running = self._state in (State.READY, State.UNREADY)
         message = self._message
         if self._state is State.CRASHING:
@@ -210,6 +237,10 @@ class Pod:
             "state": state,
             "lastState": _terminated(1, self._restarted) if self._restarts else {},
         }
+
+
+def _is_sidecar(container: Object) -> bool:
+    return container.get("restartPolicy") == "Always"
 
 
 def _held(values: Values) -> set[str]:

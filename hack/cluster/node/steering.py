@@ -8,6 +8,7 @@ from typing import Self
 class Steering:
     revoked: frozenset[str]
     revoked_for_new: frozenset[str]
+    hanging: frozenset[str]
     allowed: frozenset[str]
     hold: frozenset[str]
     unschedulable: frozenset[str]
@@ -26,6 +27,7 @@ class Steering:
         return cls(
             revoked=lines("revoked"),
             revoked_for_new=lines("revokedForNew"),
+            hanging=lines("hanging"),
             allowed=lines("allowed"),
             hold=lines("hold"),
             unschedulable=lines("unschedulable"),

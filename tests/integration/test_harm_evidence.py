@@ -1,0 +1,161 @@
+"""Content is blamed for what it does to a pod, however that shows, and for nothing else."""
+
+import pytest
+
+from hack.cluster import ControlPlane
+from hack.cluster.tools import kubernetes_version
+from tests.support import condition, consistently, eventually, template, uids
+from tests.support.guards import (
+    deploy,
+    guard_namespace,
+    soak,
+    wait_for_end_of_job,
+    wait_until_guarded,
+    wait_until_taken_back,
+)
+from tests.support.kinds import is_observed
+from tests.support.workloads import wait_until_idle
+
+pytestmark = pytest.mark.slow
+
+HAS_RESTART_RULES = tuple(map(int, kubernetes_version().split("."))) >= (1, 34)
+
+
+@pytest.fixture(scope="module")
+def private_cluster():
+    """With what Kubernetes 1.35 turns on by default."""
+    gates = ["MaxUnavailableStatefulSet", *(["ContainerRestartRules"] if HAS_RESTART_RULES else [])]
+    with ControlPlane(feature_gates=gates) as cluster:
+        yield cluster
+
+
+def cron_job_on_trial(ns, job=None, **spec):
+    """Its next Job, which has these fields, is the first to get PASSWORD=two."""
+    guard_namespace(ns)
+    ns.secret("db", PASSWORD="one")
+    backup = deploy(ns, "backup", "db", kind="CronJob", guard=soak(0), **spec)
+    if job:
+        backup.patch({"spec": {"jobTemplate": {"spec": job}}})
+    wait_until_guarded(backup)
+    stamp = backup.stamp()
+    ns.secret("db", PASSWORD="two")
+    backup.wait_for_new_stamp(stamp)
+    eventually(lambda: backup.guard()["status"]["trial"])
+    return backup
+
+
+def stays_on_trial_until_a_job_succeeds(backup, operator):
+    __tracebackhide__ = True
+
+    def on_trial():
+        config = backup.config()
+        assert (config["current"], config["lastGood"], config.get("rejected")) == (2, 1, None)
+
+    wait_until_idle(operator)
+    consistently(on_trial, seconds=1)
+    assert backup.run_job() == ("Complete", "two")
+    eventually(lambda: backup.config()["lastGood"], equals=2)
+
+
+@pytest.mark.parametrize("kept", [1, 0], ids=["job-kept", "job-deleted"])
+def test_a_job_that_hangs_until_its_deadline_rejects_the_content(ns, guarding, kept):
+    backup = cron_job_on_trial(ns, {"activeDeadlineSeconds": 5}, failedJobsHistoryLimit=kept)
+    ns.steer(hanging="two")
+    backup.start_job()
+    eventually(backup.serving, equals=["two"])
+    eventually(lambda: (backup.pods(), len(ns.list("jobs"))), equals=([], kept))
+
+    backup.wait_for("ConfigRolledBack")
+    assert backup.run_job() == ("Complete", "one")
+    assert backup.config()["rejected"] == 2
+
+
+def test_a_job_whose_pod_has_not_started_by_its_deadline_gives_no_verdict(ns, guarding):
+    backup = cron_job_on_trial(ns, {"activeDeadlineSeconds": 5})
+    ns.steer(hold="backup")
+    job, _ = backup.start_job()
+    assert wait_for_end_of_job(ns, job) == "Failed"
+    ns.steer(hold=None)
+    stays_on_trial_until_a_job_succeeds(backup, guarding)
+
+
+@pytest.mark.parametrize("ending", ["shutDown", "preempted"])
+def test_a_job_that_the_cluster_ends_gives_no_verdict(ns, guarding, ending):
+    backup = cron_job_on_trial(ns)
+    ns.steer(hanging="two")  # So that it is still at work.
+    job, pod = backup.start_job()
+    eventually(backup.serving, equals=["two"])
+
+    ns.steer(**{ending: pod["metadata"]["name"]})
+    assert wait_for_end_of_job(ns, job) == "Failed"
+    ns.steer(hanging=None)
+    stays_on_trial_until_a_job_succeeds(backup, guarding)
+
+
+def test_the_failed_pod_of_an_on_delete_daemon_set_is_evicted(ns, guarding):
+    guard_namespace(ns)
+    ns.secret("db", PASSWORD="one")
+    on_delete = {"type": "OnDelete"}
+    agent = deploy(ns, "agent", "db", kind="DaemonSet", guard=soak(1), updateStrategy=on_delete)
+    wait_until_guarded(agent)
+    stamp, (first, second) = agent.stamp(), agent.pods()
+
+    ns.secret("db", PASSWORD="wrong")
+    agent.wait_for_new_stamp(stamp)
+    eventually(lambda: is_observed(agent.get()))
+    ns.delete("pod", first["metadata"]["name"])
+    agent.wait_for("ConfigRolledBack")
+    eventually(agent.serving, equals=["one", "one"])
+    assert agent.starts() == ["one", "one", "wrong", "one"]
+    assert uids([second]) < uids(agent.pods())
+
+
+def test_a_new_workload_says_that_its_content_has_failed_elsewhere(ns, guarding):
+    guard_namespace(ns)
+    ns.secret("db", PASSWORD="one")
+    a = deploy(ns, "a", "db", guard=soak(1))
+    wait_until_guarded(a)
+    ns.secret("db", PASSWORD="wrong")
+    wait_until_taken_back(a, PASSWORD="one")
+
+    new = deploy(ns, "new", "db")
+    ns.foo("foo", "db")
+    eventually(lambda: (new.starts(), ns.values("foo", "PASSWORD")), equals=(["wrong"], {"wrong"}))
+    eventually(lambda: "failed on Deployment a" in condition(new.guard())["message"])
+    eventually(lambda: "failed on Deployment a" in ns.message("foo"))
+
+
+def test_the_failed_pod_of_a_parallel_stateful_set_is_evicted(private_cluster, ns, guarding):
+    guard_namespace(ns)
+    ns.secret("db", PASSWORD="one")
+    options = {"kind": "StatefulSet", "replicas": 2, "podManagementPolicy": "Parallel"}
+    db = deploy(ns, "db", "db", guard=soak(1), **options)
+    wait_until_guarded(db)
+    healthy = uids([ns.get("pod", "db-0")])
+
+    ns.secret("db", PASSWORD="wrong")
+    wait_until_taken_back(db, PASSWORD="one")
+    assert db.starts() == ["one", "one", "wrong", "one"]
+    assert healthy < uids(db.pods())
+
+
+@pytest.mark.skipif(
+    not HAS_RESTART_RULES,
+    reason="Kubernetes before 1.34 has no gate ContainerRestartRules, and refuses such a pod",
+)
+def test_an_init_container_that_hangs_is_no_sidecar_for_having_a_restart_policy(
+    private_cluster, ns, guarding
+):
+    guard_namespace(ns)
+    ns.secret("db", PASSWORD="one")
+    migrate = {"name": "migrate", "image": "example/migrate:1", "restartPolicy": "OnFailure"}
+    pod = template("db", initContainers=[migrate])
+    a = deploy(ns, "a", pod=pod, guard=soak(1))
+    wait_until_guarded(a)
+
+    ns.steer(hanging="two")
+    ns.secret("db", PASSWORD="two")
+    eventually(a.starts, equals=["one", "two"])
+    a.configure(soak(1, progressDeadlineSeconds=2))
+    wait_until_taken_back(a, PASSWORD="one")
+    assert a.config()["rejected"] == 2
