@@ -18,6 +18,7 @@ from dataclasses import replace
 from foo_operator.domain.rollout import aborting, checking, enrolment, leaving, messages, retention
 from foo_operator.domain.rollout.changes import (
     change_content,
+    is_about_to_be_replaced,
     replace_lost_snapshots,
     take_real_edit,
 )
@@ -81,7 +82,7 @@ def _decide(workload: Workload, withheld: Withheld, context: Context) -> Step:
         return hold_pin(workload, spend_promote(workload, state), context)
     return (
         aborting.next_step(workload, state, context)
-        or _judge(workload, state, context)
+        or _judge(workload, state, withheld, context)
         or _move_on(workload, state, withheld, context)
     )
 
@@ -103,7 +104,7 @@ def _with_checks(workload: Workload, step: Step, context: Context) -> Step:
     return replace(step, obstacle=stall or step.obstacle, probe=probe, readings=readings)
 
 
-def _judge(workload: Workload, state: State, context: Context) -> Step | None:
+def _judge(workload: Workload, state: State, withheld: Withheld, context: Context) -> Step | None:
     """Ends the trial under way, if it is due. Nothing that waits or is refused can delay that."""
     now, verdict = context.now, verdict_on(workload, context)
     if verdict.failure:
@@ -115,7 +116,7 @@ def _judge(workload: Workload, state: State, context: Context) -> Step | None:
         return Step(failed, confirm=Confirm.PODS | Confirm.SUBJECT)
     if workload.controls.suspend:
         return None
-    if verdict.passed:
+    if verdict.passed and not is_about_to_be_replaced(workload, withheld, context):
         return Step(succeed(workload, state, now))
     if context.turn.gives_way:
         return Step(give_way(workload, state, now))

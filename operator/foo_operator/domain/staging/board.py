@@ -58,6 +58,10 @@ class Board:
         holds = {source: hold for source, line in lines.items() if (hold := line.hold_on(me.rank))}
         free = [s for s, wish in me.wishes.items() if s not in holds and not wish.barred]
         awaits = self._awaits(me, [lines[source] for source in free], limit)
+        deferred = frozenset(s for s in free if awaits and lines[s].has_outrun(me))
+        others = [lines[source] for source in free if source not in deferred]
+        if deferred and others and not self._awaits(me, others, limit):
+            awaits = None
         gives_way = not me.running and self._blocks_another(me)
         objected = {each.source for each in me.objections}
         holding = frozenset(s for s in objected if self._lines[key.namespace, s].wishes)
@@ -66,6 +70,7 @@ class Board:
         return Turn(
             holds=holds,
             awaits=awaits,
+            deferred=frozenset() if awaits else deferred,
             proven=self._proven(me),
             gives_way=gives_way,
             holding=holding,

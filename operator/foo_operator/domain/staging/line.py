@@ -99,6 +99,19 @@ class Line:
         """It needs no first trial."""
         return self.is_proven(wish.keys, wish.source, soaked=wish.needs_soak)
 
+    def has_outrun(self, who: Participant) -> bool:
+        """A value of those keys has passed that it never got, and the next is still unproven."""
+        wish, own = self.wishes[who.rank], who.proofs.get(self.source)
+        if own is None or self.is_granted(wish):
+            return False
+        passed = (proof.excerpt for proof in self.proofs if proof.soaked)
+        return any(
+            key in each.content and each.content[key] not in (had, wish.source.get(key))
+            for each in passed
+            for key in wish.keys
+            for had in [own.excerpt.content.get(key)]
+        )
+
     def is_given(self, wish: Wish) -> bool:
         """Some workload has that change, on trial or for good."""
         return bool(self.trials) or self.is_proven(wish.keys, wish.source, soaked=False)
