@@ -155,6 +155,8 @@ def _brought_up_to_date(workload: Workload, context: Context) -> State:
         state = replace(state, bindings=tuple(each.binding for each in workload.sources.values()))
     if state.template_is_new and workload.health.works and state.phase is not Phase.HALTED:
         state = replace(state, template_is_new=False)
+    if state.is_down != workload.is_down:
+        state = replace(state, is_down=workload.is_down)
     if state.leaving and not workload.leaving:  # The label is back.
         state = replace(state, leaving=False)
     if controls.pin:

@@ -100,6 +100,8 @@ class State:
     """The pods ran before they had snapshots, and return to that if the first revision fails."""
     leaving: bool = False
     """Guarding ends, and the pods are on their way back to the sources themselves."""
+    is_down: bool = False
+    """A trial has left it without a serving pod past its deadline, and none has served since."""
     started: float = 0
     soaking_since: float = 0
     replaced: int = 0

@@ -51,6 +51,7 @@ _PRIVATE = {
     "replacing": "replacing",
     "own_generation": "ownGeneration",
     "leaving": "leaving",
+    "is_down": "isDown",
     "replaced": "replaced",
     "carried_soak": "carriedSoak",
     "restored": "restored",

@@ -191,6 +191,14 @@ class Workload:
         return self.serving and self.stops_to_roll
 
     @property
+    def is_down(self) -> bool:
+        """Giving way and trying again each start the deadline over, but bring no pod back."""
+        state = self.state
+        is_stuck = self.health.cannot_start and state.phase is Phase.TRYING
+        was_left_so = state.is_down or (is_stuck and (self.on_trial or state.enrolling))
+        return bool(was_left_so) and not (self.serving or self.idle or self.runs_jobs)
+
+    @property
     def can_run_a_trial(self) -> bool:
         return not (self.idle or self.health.cannot_start)
 

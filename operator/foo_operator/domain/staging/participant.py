@@ -207,12 +207,9 @@ def _can_prove(workload: Workload) -> bool:
 
 
 def _down(workload: Workload) -> frozenset[Source]:
-    """Once it has given way, its deadline starts over, but it is no better off for that."""
     state = workload.state
-    stuck = state.gave_way or (state.current if workload.health.cannot_start else 0)
-    if not stuck or workload.serving or workload.idle or workload.runs_jobs:
-        return frozenset()
-    return frozenset(source for source, _ in _changes(workload, stuck))
+    stuck = _changes(workload, state.gave_way or state.current) if workload.is_down else ()
+    return frozenset(source for source, _ in stuck)
 
 
 def _starts_on(workload: Workload) -> dict[Source, Content]:
