@@ -5,7 +5,7 @@ import pytest
 from foo_operator.controller.reconcile import Reconciler
 from foo_operator.domain.change.whole import Course
 from foo_operator.domain.encoding import format_time
-from tests.unit.model.world import template
+from tests.unit.model.objects import template
 from tests.unit.test_changes import half_way, stages, told
 from tests.unit.test_staging import SETTLE, SOAK, holding, sharing
 
@@ -18,7 +18,7 @@ def delete(world, name):
         for body in world.cluster.owned(kind, name):
             world.cluster.delete(kind, body["metadata"]["name"])
     world.cluster.delete("Foo", name)
-    del world.referee.pasts[name]
+    del world.referee.foos.pasts[name]
 
 
 def use_another_source(world, name):

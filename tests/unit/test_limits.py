@@ -6,7 +6,7 @@ from foo_operator.domain.encoding import pack
 from foo_operator.domain.rollout.gates import HIGHEST_FLAP_LIMIT
 from foo_operator.domain.rollout.retention import MOST_SOURCES
 from tests.unit.model import World
-from tests.unit.model.world import template
+from tests.unit.model.objects import template
 
 ANNOTATION_BYTES = 256 * 1024
 # A source that is seen by key takes more room than one that is seen whole.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.model.world import template
+from tests.unit.model.objects import template
 from tests.unit.test_staging import SOAK, holding, sharing
 
 

@@ -1,32 +1,20 @@
 """Random histories of a few Foos that share sources, under the real reconciler.
 
-The three promises are the invariants. tests/unit/model/referee.py checks at each write that
-unproven content is on trial in one place, and that rejected content goes no further. That nothing
-is written at rest, and that storage is bounded, is checked whenever time passes.
-
-ROLLOUT_EXAMPLES=5000 searches for longer, and from a new seed.
+The promises are the invariants, which tests/unit/model/referee/ checks. The edits of sources, and
+how to search for longer, are in tests/unit/model/history.py.
 """
 
-import os
 import sys
-from itertools import count
 
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+from hypothesis.stateful import initialize, rule
 
 from foo_operator.domain.rollout.state import FORMAT
 from tests.unit.model import World
-from tests.unit.model.cluster import image_of, is_ready
-
-NAMES = "abcd"
-SOURCES, KEYS = ("db", "api"), ("x", "y")
-LONG_SEARCH = int(os.environ.get("ROLLOUT_EXAMPLES", 0))
+from tests.unit.model.history import NAMES, History, keys, paces, qualities, searching, sources
+from tests.unit.model.objects import image_of, is_ready
 
 foos = st.sampled_from(NAMES)
-sources = st.sampled_from(SOURCES)
-keys = st.sampled_from(KEYS)
-qualities = st.sampled_from(["good", "crash", "good", "crash", "unready", "late"])
 # What each Foo sees, and its wave.
 fleets = st.sampled_from(
     [
@@ -46,13 +34,9 @@ shapes = st.fixed_dictionaries(
         "revisionHistoryLimit": st.sampled_from([0, 1]),
     }
 )
-# What follows each action: so many rounds at the same instant, or (None) so many seconds.
-paces = st.sampled_from([(None, 3), (None, 70), (0, 0), (1, 0), (2, 2), (None, 200), (None, 700)])
-brief = st.sampled_from([(0, 0), (1, 0), (None, 3)])
-orders = st.permutations(NAMES)
 
 
-class Rollouts(RuleBasedStateMachine):
+class Rollouts(History):
     @initialize(
         fleet=fleets,
         shapes=st.tuples(*[shapes] * len(NAMES)),
@@ -61,87 +45,12 @@ class Rollouts(RuleBasedStateMachine):
         backwards=st.booleans(),
     )
     def install(self, fleet, shapes, limit, flap_limit, backwards):
-        self.world = world = World(max_concurrent_rollouts=limit, flap_limit=flap_limit)
-        self.cluster = world.cluster
-        self.numbers = count()
-        self.earlier = {source: [] for source in SOURCES}
-        self.secrets = {source: source for source in SOURCES}
-        """The name that each source has by now."""
+        world = World(max_concurrent_rollouts=limit, flap_limit=flap_limit)
         world.backwards = backwards
-        for source in SOURCES:
-            self.write(source, {key: self.fresh("good") for key in KEYS})
+        self.begin(world)
         for name, (seen, wave), shape in zip(NAMES, fleet, shapes, strict=True):
             world.foo(name, *seen.split(), wave=wave, **shape)
         world.run()
-
-    def fresh(self, quality):
-        return f"{quality}-{next(self.numbers)}"
-
-    def data(self, source):
-        return self.earlier[source][-1]
-
-    def write(self, source, changes):
-        data = (self.data(source) if self.earlier[source] else {}) | changes
-        self.earlier[source].append(data)
-        self.world.secret(self.secrets[source], **data)
-
-    def proceed(self, pace):
-        rounds, seconds = pace
-        if rounds is None:
-            self.world.wait(seconds)
-            self.world.referee.check_storage()
-        else:
-            self.world.run(rounds)
-            self.cluster.now += seconds  # Lets a change settle while the watches lag.
-            self.world.run(rounds)
-
-    # Sources
-
-    @rule(source=sources, key=keys, quality=qualities, pace=paces)
-    def edit_a_source(self, source, key, quality, pace):
-        self.write(source, {key: self.fresh(quality)})
-        self.proceed(pace)
-
-    @rule(key=keys, first=qualities, second=qualities, pace=paces)
-    def edit_both_sources(self, key, first, second, pace):
-        for source, quality in zip(SOURCES, (first, second), strict=True):
-            self.write(source, {key: self.fresh(quality)})
-        self.proceed(pace)
-
-    @rule(source=sources, key=keys, quality=qualities, order=orders, between=brief, pace=paces)
-    def upgrade_with_helm(self, source, key, quality, order, between, pace):
-        self.write(source, {key: self.fresh(quality)})
-        checksum = self.fresh("checksum")
-        for name in order:
-            self.world.set_checksum(name, checksum)
-            self.proceed(between)
-        self.proceed(pace)
-
-    @rule(source=sources, key=keys, quality=qualities, order=orders, between=brief, pace=paces)
-    def apply_with_kustomize(self, source, key, quality, order, between, pace):
-        old, self.secrets[source] = self.secrets[source], self.fresh(source)
-        self.write(source, {key: self.fresh(quality)})
-        for name in order:
-            self.world.rename_source(name, source, self.secrets[source])
-            self.proceed(between)
-        self.world.delete_secret(old)
-        self.proceed(pace)
-
-    @rule(source=sources, pace=paces)
-    def correct_a_source(self, source, pace):
-        self.write(source, {key: self.fresh("good") for key in KEYS})
-        self.proceed(pace)
-
-    @rule(source=sources, steps=st.integers(0, 3), pace=paces)
-    def revert_a_source(self, source, steps, pace):
-        self.write(source, self.earlier[source][-1 - steps :][0])
-        self.proceed(pace)
-
-    @rule(source=sources, pace=paces)
-    def delete_a_source_for_a_while(self, source, pace):
-        self.world.delete_secret(self.secrets[source])
-        self.proceed(pace)
-        self.write(source, {})
 
     # Foos
 
@@ -166,28 +75,7 @@ class Rollouts(RuleBasedStateMachine):
         self.world.annotate(name, "promote", self.fresh("token"))
         self.proceed(pace)
 
-    @rule(source=sources, pace=paces)
-    def abort(self, source, pace):
-        self.cluster.now += 1
-        self.world.abort(self.secrets[source])
-        self.proceed(pace)
-
-    @rule(source=sources, key=keys, quality=qualities, pace=paces)
-    def edit_a_source_while_paused(self, source, key, quality, pace):
-        self.world.settings(paused=True)
-        self.edit_a_source(source, key, quality, pace)
-        self.world.settings(paused=False)
-
     # Pods
-
-    @rule(source=sources, key=keys, steps=st.integers(0, 2), pace=paces)
-    def revoke_a_value(self, source, key, steps, pace):
-        self.cluster.revoked.add(self.earlier[source][-1 - steps :][0][key])
-        self.proceed(pace)
-
-    @rule(name=foos)
-    def fill_or_free_the_nodes(self, name):
-        self.cluster.unschedulable ^= {name}
 
     @rule(name=foos)
     def slow_down_or_speed_up_the_registry(self, name):
@@ -207,14 +95,6 @@ class Rollouts(RuleBasedStateMachine):
     def let_watches_lag(self, kinds):
         self.cluster.lagging = set(kinds)
 
-    @rule(writes=st.integers(1, 12))
-    def kill_the_operator_after(self, writes):
-        self.world.faults.kill_after = writes
-
-    @rule(writes=st.integers(1, 6))
-    def lose_the_reply_after(self, writes):
-        self.world.faults.lose_reply_after = writes
-
     @rule(source=sources, key=keys, quality=qualities, rewriting=st.booleans(), pace=paces)
     def edit_a_source_while_snapshots_fail(self, source, key, quality, rewriting, pace):
         faults = self.world.faults
@@ -227,27 +107,10 @@ class Rollouts(RuleBasedStateMachine):
     def downgrade_for_a_while(self, name, pace):
         self.world.wait(0)
         if self.cluster.get("Deployment", name):
-            self.world.referee.forget_verdicts_of(name, stops_only=True)
+            self.world.referee.foos.forget_verdicts_of(name, stops_only=True)
             self.world.set_format(name, FORMAT + 1)
             self.proceed(pace)
             self.world.set_format(name, FORMAT)
-
-    @rule()
-    def let_every_fault_last(self):
-        """Nothing is written in the end, but by a Foo that is down and keeps trying to get up."""
-        world = self.world
-        world.wait(3000)
-        world.restart()
-        world.wait(10)
-        written = world.faults.writes
-        world.wait(1000)
-        world.referee.check_storage()
-        revoked = any(world.values(name) & self.cluster.revoked for name in NAMES)
-        failing = any(p["status"]["phase"] == "Running" and not is_ready(p) for p in self.pods())
-        assert world.faults.writes == written or revoked or failing
-
-    def pods(self):
-        return self.cluster.objects["Pod"].values()
 
     @rule(name=foos, restart=st.booleans(), pace=paces)
     def lose_a_status(self, name, restart, pace):
@@ -270,8 +133,7 @@ class Rollouts(RuleBasedStateMachine):
         world, cluster = self.world, self.cluster
         cluster.unschedulable.clear()
         cluster.pulling.clear()
-        for source in SOURCES:
-            self.write(source, {key: self.fresh("good") for key in KEYS})
+        self.correct_all()
         for name in NAMES:
             spec = cluster.get("Foo", name)["spec"]
             world.edit(name, suspend=False, replicas=spec["replicas"] or 1)
@@ -288,13 +150,4 @@ class Rollouts(RuleBasedStateMachine):
 
 
 TestRollouts = Rollouts.TestCase
-TestRollouts.settings = settings(
-    max_examples=LONG_SEARCH or 60,
-    stateful_step_count=20,
-    derandomize=not LONG_SEARCH,
-    # Shrinking takes minutes, so only the long search does it.
-    phases=[Phase.generate, Phase.shrink] if LONG_SEARCH else [Phase.generate],
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
-)
+TestRollouts.settings = searching(examples=50, steps=20)

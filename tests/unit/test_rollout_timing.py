@@ -166,11 +166,11 @@ def test_a_foo_that_is_down_stays_put_while_paused(rolled_back):
 
 def report_restarts(world, count):
     """From now on the pods are up again, after that many restarts."""
-    healthy, since = world.cluster._pod_status, format_time(world.cluster.now)
+    healthy, since = world.kubernetes.kubelet.status_of, format_time(world.cluster.now)
     container = {"name": "app", "state": {"running": {}}, "restartCount": count}
     ready = {"type": "Ready", "status": "True", "lastTransitionTime": since}
     news = {"conditions": [ready], "containerStatuses": [container]}
-    world.cluster._pod_status = lambda pod: healthy(pod) | news
+    world.kubernetes.kubelet.status_of = lambda pod: healthy(pod) | news
 
 
 def test_a_restart_of_a_pod_starts_the_soak_over():

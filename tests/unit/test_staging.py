@@ -1,7 +1,7 @@
 """Whose turn it is, in cases that are slow or hard to set up on a control plane."""
 
 from tests.unit.model import World
-from tests.unit.model.world import template
+from tests.unit.model.objects import template
 
 SETTLE, SOAK = 2, 60
 
@@ -103,29 +103,28 @@ def test_a_change_that_failed_before_is_held_back_when_it_returns():
     assert world.reasons() == {"a": "ConfigRolledBack", "b": "HeldBack"}
 
 
-def test_a_source_that_failed_together_with_another_stays_rejected_until_it_is_promoted():
+def test_sources_that_failed_together_are_tried_again_together_when_one_changes():
     world = sharing({"a": "db api", "b": "db"})
     world.secret("db", x="x2")
     world.secret("api", x="crash")
-    world.wait(10)
-    world.secret("api", x="api2")
     world.wait(200)
-    assert world.values("a") == {"x1", "y1", "api2"}
     assert world.reasons() == {"a": "ConfigRolledBack", "b": "HeldBack"}
 
-    world.annotate("a", "promote", "now")
-    world.wait(200)
-    assert world.reasons() == {"a": "Synced", "b": "Synced"}
+    world.secret("api", x="api2")
+    world.wait(10)
+    assert (world.values("a"), world.reason("b")) == ({"x2", "y1", "api2"}, "Waiting")
+    world.wait(SOAK)
+    assert holding(world, "x2") == "ab"
 
 
 def test_a_hold_outlasts_the_failed_foos_move_to_the_next_generated_name():
     world = sharing({"a": "db", "b": "db"})
-    world.secret("db-bad", x="crash", y="y1")
+    world.secret("db-1", x="crash", y="y1")
     for name in "ab":
-        world.rename_source(name, "db", "db-bad")
+        world.rename_source(name, "db", "db-1")
     world.wait(10)
-    world.secret("db-fixed", x="x2", y="y1")
-    world.rename_source("a", "db", "db-fixed")
+    world.secret("db-2", x="x2", y="y1")
+    world.rename_source("a", "db", "db-2")
     world.wait(200)
     assert world.reasons() == {"a": "Synced", "b": "HeldBack"}
 
@@ -175,14 +174,14 @@ def test_another_source_still_waits_when_newer_content_replaces_the_trial():
 def test_a_hold_on_a_renamed_source_lasts_although_the_failed_revision_has_left_the_history():
     world = sharing({"a": "db api", "b": "db"})
     world.edit("a", rollout={"revisionHistoryLimit": 0})
-    world.secret("db-bad", x="crash", y="y1")
+    world.secret("db-1", x="crash", y="y1")
     for name in "ab":
-        world.rename_source(name, "db", "db-bad")
+        world.rename_source(name, "db", "db-1")
     world.wait(10)
     world.secret("api", x="crash")
     world.wait(10)
-    world.secret("db-fixed", x="x2", y="y1")
-    world.rename_source("a", "db", "db-fixed")
+    world.secret("db-2", x="x2", y="y1")
+    world.rename_source("a", "db", "db-2")
     world.wait(200)
     assert world.reason("b") == "HeldBack"
 

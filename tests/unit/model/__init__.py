@@ -1,12 +1,20 @@
-"""A small world with a clock of its own, in which the real reconciler runs in milliseconds.
+"""A small world with a clock of its own, in which the real operator runs in milliseconds.
 
 It finds faults in the order of events. What the API server does with a request is tested elsewhere.
 
-cluster.py   objects, a Deployment controller and pods that live or die by the values they read
-requests.py  how the operator's requests change those objects, and what can go wrong with one
-operator.py  the operator's own cache, triggers and reconciler, with workers that take turns
-referee.py   the promise of docs/rollouts.md, stated again and checked at every write
-world.py     what a user and the clock can do to all that
+world.py        the clock, the operator's replicas, and what a test can see. Start here
+actions.py      what people and other controllers do, backup.py among them
+faults.py       what can go wrong around the operator
+referee/        the four promises, stated again and checked all along
+
+operator.py     one replica: the real cache, triggers, reconciler and reviews. prober.py is its own
+requests.py     how its requests change the objects
+
+kubernetes.py   a cluster and all that moves in it:
+cluster.py      the objects, which objects.py makes and reads
+api.py          admission
+controllers.py  Deployments, StatefulSets and DaemonSets; jobs.py has CronJobs and Jobs
+kubelet.py      pods, which live or die by the values that they read
 """
 
 from tests.unit.model.world import World

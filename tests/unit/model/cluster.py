@@ -1,41 +1,52 @@
-"""Objects as the API server would hold them, and what Kubernetes does with a Deployment.
-
-A pod with `crash` in its image or a value crash-loops, one with `unready` never gets ready, and
-one with `late` works for LATE_SECONDS first.
-"""
+"""The objects of one namespace as the API server would hold them, and what is wrong around them."""
 
 from base64 import b64decode
+from collections import defaultdict
 
 from foo_operator.domain.encoding import format_time
-from foo_operator.domain.names import FOO_LABEL
-from foo_operator.domain.objects import condition
+from tests.unit.model.objects import GUARDABLE, owner_of, references
 
 NAMESPACE = "model"
-LATE_SECONDS = 30
+# In the order in which the operator lists them.
+KINDS = ("Foo", "Namespace", *GUARDABLE, "Secret", "Pod", "Job", "ConfigGuard", "ResourceQuota")
 
 
 class Cluster:
     def __init__(self):
         self.now = 1_800_000_000
-        self.objects = {"Foo": {}, "Secret": {}, "Deployment": {}, "Pod": {}}
-        self.news = []
-        """What the watches have yet to deliver: kind, body, and whether it was deleted."""
+        self.version = 1
+        self.objects = {kind: {} for kind in KINDS}
+        self.templates = defaultdict(list)
+        """Each workload's ReplicaSets or ControllerRevisions, the newest last."""
+        self.started = {}
+        """By a pod's UID: when it read its values, and those."""
+        self.watches = []
+        """For each replica, what it has yet to hear: kind, body, and whether it was deleted."""
         self.lagging = set()
-        """Kinds whose watch delivers nothing for now."""
+        """Kinds of which the leader hears nothing for now."""
+
         self.revoked = set()
         self.unschedulable = set()
         self.pulling = set()
-        """Foos whose new pods run a sidecar while their image is being pulled."""
+        """Workloads whose new pods run a sidecar while their image is being pulled."""
         self.lost = set()
         """Pods whose node is."""
+        self.jams = {}
+        """By workload: after so many more new pods, one never starts."""
+        self.start_seconds = 0
+
         self.notifications = []
         self.measure = lambda pods: 0
         """What a check of those pods returns."""
-        self.version = 1
-        self._started = {}
+        self.put("Namespace", {"metadata": {"name": NAMESPACE}})
+
+    @property
+    def news(self):
+        """What the leader has yet to hear."""
+        return self.watches[0] if self.watches else []
 
     def get(self, kind, name):
-        return self.objects[kind].get(name)
+        return self.objects.get(kind, {}).get(name)
 
     def put(self, kind, body):
         name = body["metadata"]["name"]
@@ -43,155 +54,61 @@ class Cluster:
         if body == old:
             return old
         self.version += 1
-        identity = old["metadata"] if old else {"uid": f"uid-{self.version}", "generation": 0}
+        born = {"uid": f"uid-{self.version}", "generation": 0}
+        identity = old["metadata"] if old else born | {"creationTimestamp": format_time(self.now)}
         edited = not old or old.get("spec") != body.get("spec")
         if old and kind == "Deployment":
-            edited |= old["metadata"]["annotations"] != body["metadata"]["annotations"]
+            edited |= old["metadata"].get("annotations") != body["metadata"].get("annotations")
         metadata = {
-            "namespace": NAMESPACE,
+            "namespace": "" if kind == "Namespace" else NAMESPACE,
             "uid": identity["uid"],
+            "creationTimestamp": identity["creationTimestamp"],
             "resourceVersion": str(self.version),
             "generation": identity["generation"] + edited,
         }
-        body = self.objects[kind][name] = body | {"metadata": body["metadata"] | metadata}
-        self.news.append((kind, body, False))
+        body = body | {"kind": kind, "metadata": body["metadata"] | metadata}
+        self.objects[kind][name] = body
+        self._tell(kind, body, deleted=False)
         return body
 
     def delete(self, kind, name):
         if body := self.objects[kind].pop(name, None):
             self.version += 1
             metadata = body["metadata"] | {"resourceVersion": str(self.version)}
-            self.news.append((kind, {"metadata": metadata}, True))
+            self._tell(kind, {"metadata": metadata}, deleted=True)
 
-    def owned(self, kind, foo):
-        return [body for body in self.objects[kind].values() if owner_of(body) == foo]
+    def _tell(self, kind, body, deleted):
+        for news in self.watches:
+            news.append((kind, body, deleted))
+
+    def all(self, *kinds):
+        return [body for kind in kinds for body in self.objects[kind].values()]
+
+    def owned(self, kind, name):
+        return [body for body in self.objects[kind].values() if owner_of(body) == name]
+
+    def workload(self, name):
+        """No two have the same name. A Foo's is its Deployment."""
+        return next(filter(None, (self.objects[kind].get(name) for kind in GUARDABLE)), None)
+
+    def data(self, secret):
+        data = self.objects["Secret"][secret].get("data", {})
+        return {key: b64decode(value).decode() for key, value in data.items()}
 
     def values(self, pod_spec):
-        """By (variable prefix, key), or None while a Secret or key is missing."""
+        """By (source, key), or None while a Secret or key is missing."""
         values = {}
-        container = pod_spec["containers"][0]
         try:
-            for entry in container["envFrom"]:
-                data = self.data(entry["secretRef"]["name"])
-                values |= {(entry["prefix"], key): value for key, value in data.items()}
-            for entry in container["env"]:
-                reference = entry["valueFrom"]["secretKeyRef"]
-                data = self.data(reference["name"])
-                values[entry["name"], reference["key"]] = data[reference["key"]]
+            for source, holder in references(pod_spec).items():
+                data = self.data(holder["name"])
+                keys = [holder["key"]] if "key" in holder else data
+                values |= {(source, key): data[key] for key in keys}
         except KeyError:
             return None
         return values
 
-    def data(self, secret):
-        data = self.objects["Secret"][secret]["data"]
-        return {key: b64decode(value).decode() for key, value in data.items()}
-
     def seen_by(self, pod):
-        return self._started.get(pod["metadata"]["name"], (0, None))[1]
+        return self.started.get(pod["metadata"]["uid"], (0, None))[1]
 
     def is_harmful(self, value):
         return value in self.revoked or value.startswith(("crash", "unready", "late"))
-
-    def alarms(self):
-        started = (self._started[name] for name in self.objects["Pod"] if name in self._started)
-        late = (since + LATE_SECONDS for since, values in started if _has("late", values.values()))
-        return [alarm for alarm in late if alarm > self.now]
-
-    def step(self):
-        """One move of the kubelet and of the Deployment controller."""
-        for pod in list(self.objects["Pod"].values()):
-            self.put("Pod", pod | {"status": self._pod_status(pod)})
-        for deployment in list(self.objects["Deployment"].values()):
-            self._roll(deployment)
-
-    def _roll(self, deployment):
-        spec, foo = deployment["spec"], owner_of(deployment)
-        wanted = spec["replicas"]
-        new, old = self.pods_of(deployment)
-        if spec["strategy"]["type"] == "Recreate":
-            doomed, room = old, 0 if old else wanted
-        else:  # maxSurge 1, maxUnavailable 0
-            spare = len(old) + sum(map(is_ready, new)) - wanted
-            doomed = sorted(old, key=is_ready)[: max(spare, 0)]
-            room = min(wanted, wanted + 1 - len(old))
-        for pod in doomed + sorted(new, key=is_ready)[: max(len(new) - wanted, 0)]:
-            self.delete("Pod", pod["metadata"]["name"])
-        for _ in range(room - len(new)):
-            born = {"name": f"{foo}-{self.version}", "creationTimestamp": format_time(self.now)}
-            template = spec["template"]
-            self.put("Pod", template | {"metadata": template["metadata"] | born, "status": {}})
-        new, old = self.pods_of(deployment)
-        status = {
-            "observedGeneration": deployment["metadata"]["generation"],
-            "replicas": len(new + old),
-            "updatedReplicas": len(new),
-            "availableReplicas": sum(map(is_ready, new + old)),
-        }
-        self.put("Deployment", deployment | {"status": status})
-
-    def pods_of(self, deployment):
-        """Those of its template, and the others."""
-        wanted = deployment["spec"]["template"]["metadata"]["annotations"]
-        pods = self.owned("Pod", owner_of(deployment))
-        new = [pod for pod in pods if pod["metadata"]["annotations"] == wanted]
-        return new, [pod for pod in pods if pod["metadata"]["annotations"] != wanted]
-
-    def _pod_status(self, pod):
-        name = pod["metadata"]["name"]
-        if name not in self._started:
-            values = self.values(pod["spec"])
-            if values is None or owner_of(pod) in self.unschedulable:
-                unscheduled = {"type": "PodScheduled", "status": "False"}
-                return {"phase": "Pending", "conditions": [unscheduled]}
-            if owner_of(pod) in self.pulling:
-                return _pulling(pod)
-            self._started[name] = (self.now, values)
-        if name in self.lost:  # The node controller turns Ready off, and nobody reports the rest.
-            ready, *others = pod["status"]["conditions"]
-            off = {"status": "False", "lastTransitionTime": format_time(self.now)}
-            return pod["status"] | {
-                "conditions": [ready | off if is_ready(pod) else ready, *others]
-            }
-        started, values = self._started[name]
-        words = {*values.values(), image_of(pod["spec"])}
-        expired = _has("late", words) and self.now >= started + LATE_SECONDS
-        crashes = expired or _has("crash", words) or bool(words & self.revoked)
-        ready = not crashes and not _has("unready", words)
-        since = format_time(self.now)
-        if pod["status"].get("phase") == "Running" and is_ready(pod) == ready:
-            since = pod["status"]["conditions"][0]["lastTransitionTime"]
-        state = {"waiting": {"reason": "CrashLoopBackOff"}} if crashes else {"running": {}}
-        return {
-            "phase": "Running",
-            "conditions": [
-                {"type": kind, "status": str(ready), "lastTransitionTime": since}
-                for kind in ("Ready", "ContainersReady")
-            ],
-            "containerStatuses": [{"name": "app", "state": state, "restartCount": 3 * crashes}],
-        }
-
-
-def owner_of(body):
-    return body["metadata"].get("labels", {}).get(FOO_LABEL)
-
-
-def image_of(pod_spec):
-    return pod_spec["containers"][0]["image"]
-
-
-def is_ready(pod):
-    return condition(pod["status"], "Ready").get("status") == "True"
-
-
-def _pulling(pod):
-    running = {"running": {"startedAt": pod["metadata"]["creationTimestamp"]}}
-    waiting = {"waiting": {"reason": "PodInitializing"}}
-    return {
-        "phase": "Pending",
-        "initContainerStatuses": [{"name": "proxy", "state": running, "started": True}],
-        "containerStatuses": [{"name": "app", "state": waiting}],
-    }
-
-
-def _has(word, values):
-    return any(value.startswith(word) for value in values)

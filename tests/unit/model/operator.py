@@ -3,22 +3,28 @@
 import asyncio
 import logging
 from collections import Counter
+from contextlib import suppress
+from functools import cached_property
 from types import SimpleNamespace
 
+from foo_operator.controller.admission import Admission
 from foo_operator.controller.cache import Cache
 from foo_operator.controller.change_news import ChangeNews
 from foo_operator.controller.reconcile import Reconciler
 from foo_operator.controller.triggers import Triggers
-from foo_operator.domain.names import Key
+from foo_operator.domain.guard.objects import GUARDED_PODS
+from foo_operator.domain.names import FOO, GUARDED, Key
+from foo_operator.kube.errors import KubeError
 from foo_operator.runtime.cache import Origin
+from tests.unit.model.api import LOOP
 from tests.unit.model.cluster import NAMESPACE
+from tests.unit.model.faults import KilledError
+from tests.unit.model.objects import is_foos, labels_of
 from tests.unit.model.prober import Prober
-from tests.unit.model.requests import KilledError, Requests
+from tests.unit.model.requests import Requests
 
 MOST_RECONCILES = 300
 LONGEST_BACKOFF_SECONDS = 256
-
-_LOOP = asyncio.new_event_loop()
 
 
 class _RaiseInternalErrors(logging.Handler):
@@ -35,29 +41,58 @@ _log.propagate = False
 
 
 class Operator:
-    def __init__(self, cluster, referee, faults, settings):
+    """One replica. It watches and serves reviews, and reconciles once it leads."""
+
+    def __init__(self, cluster, api, referee, faults, settings):
         self.settings = SimpleNamespace(current=settings)
+        self.requests = Requests(cluster, api, referee, faults)
+        self.prober = Prober(cluster, self.add)
         self.alarms = {}
+        self.news = []
+        self.leads = False
         self._queue = set()
         self._failures = Counter()
+        self._workers = {}
         self._cluster = cluster
         self._referee = referee
-        self._cache = Cache(Key(NAMESPACE, "settings"))
+        self._faults = faults
+        self._cache = cache = Cache(Key(NAMESPACE, "settings"), lambda namespace: True)
         events = SimpleNamespace(emit=lambda *_, **__: None)
-        requests = Requests(cluster, referee, faults)
-        self.prober = Prober(cluster, self.add)
         self._reconciler = Reconciler(
-            requests, self._cache, self.settings, events, self.prober, self._clock
+            self.requests, cache, self.settings, events, self.prober, self._clock
         )
-        self._triggers = Triggers(self._cache, self, self._reconciler.peers, self.settings, events)
-        self._cache.listener = self._triggers.on_change
-        news = ChangeNews(self._cache, events, SimpleNamespace(send=cluster.notifications.append))
-        self._reconciler.listener = news.on_status
-        cluster.news.clear()
+        self._triggers = Triggers(cache, self, self._reconciler.peers, self.settings, events)
+        cache.listener = self._triggers.on_change
+        notifier = SimpleNamespace(send=cluster.notifications.append)
+        self._change_news = ChangeNews(cache, events, notifier)
+        self._reconciler.listener = self._change_news.on_status
         for kind, objects in cluster.objects.items():
             for body in objects.values():
-                self._cache.stores[kind].put(body, Origin.LIST)
-        news.catch_up()
+                if store := self._store(kind, body):
+                    store.put(body, Origin.LIST)
+
+    def lead(self):
+        """While the Lease changes hands, the watches catch up."""
+        self.hear(lagging=())
+        self.leads = True
+        self._change_news.catch_up()
+
+    async def review(self, request, namespace_is_guarded):
+        """None if it fails."""
+        self.hear()
+        try:
+            if request["kind"]["kind"] == "Pod":
+                return await self._admission.review_pod(request)
+            return await self._admission.review_workload(
+                request, namespace_is_guarded=namespace_is_guarded
+            )
+        except (KubeError, KilledError):
+            return None
+
+    @cached_property
+    def _admission(self):
+        parts = self.requests, self._cache, self._reconciler.peers, self.settings
+        return Admission(*parts, until_listed=lambda: asyncio.sleep(0), clock=self._clock)
 
     def add(self, key, priority=None):
         self._queue.add(key)
@@ -70,17 +105,25 @@ class Operator:
         if not self._failures[key]:
             self._queue.add(key)
 
-    def hear(self):
-        news, self._cluster.news = self._cluster.news, []
+    def hear(self, lagging=None):
+        if lagging is None:
+            lagging = self._cluster.lagging if self.leads else self._faults.standby_lagging
+        news, self.news[:] = self.news[:], []
         for kind, body, deleted in news:
-            metadata, store = body["metadata"], self._cache.stores[kind]
-            if kind in self._cluster.lagging:
-                self._cluster.news.append((kind, body, deleted))
-            elif deleted:
+            metadata, store = body["metadata"], self._store(kind, body)
+            if store and kind in lagging:
+                self.news.append((kind, body, deleted))
+            elif store and deleted:
                 version = int(metadata["resourceVersion"])
                 store.drop((NAMESPACE, metadata["name"]), version, Origin.WATCH)
-            else:
+            elif store:
                 store.put(body, Origin.WATCH)
+
+    def _store(self, kind, body):
+        """Pods are watched by label."""
+        if kind == "Pod" and not is_foos(body):
+            kind = GUARDED_PODS if GUARDED in labels_of(body) else None
+        return self._cache.stores.get(kind)
 
     def resync(self):
         self._triggers.resync()
@@ -90,21 +133,22 @@ class Operator:
         self._triggers.on_new_settings()
 
     def work(self, *, backwards=False):
-        """Empties the queue. Every Foo has a worker, and they take turns at each request."""
+        """Empties the queue. Every workload has a worker, and they take turns at each request."""
         self.prober.ask()
         self._queue.update(key for key, alarm in self.alarms.items() if alarm <= self._cluster.now)
         if self._queue:
-            _LOOP.run_until_complete(self._work(backwards))
+            with suppress(KilledError):
+                LOOP.run_until_complete(self._work(backwards))
 
     async def _work(self, backwards):
-        active, reconciles = {}, 0
+        active, reconciles = self._workers, 0
         try:
             while self._queue or active:
                 for key in sorted(self._queue - active.keys(), reverse=backwards):
                     self._queue.remove(key)
-                    active[key] = asyncio.create_task(self._reconcile(key), name=key.name)
+                    active[key] = asyncio.create_task(self._reconcile(key))
                     reconciles += 1
-                assert reconciles < MOST_RECONCILES, "the Foos keep waking one another"
+                assert reconciles < MOST_RECONCILES, "the workloads keep waking one another"
                 await asyncio.wait(active.values(), return_when=asyncio.FIRST_COMPLETED)
                 for key in [key for key, worker in active.items() if worker.done()]:
                     if active.pop(key).result() is KilledError:
@@ -113,6 +157,7 @@ class Operator:
             for worker in active.values():
                 worker.cancel()
             await asyncio.gather(*active.values(), return_exceptions=True)
+            active.clear()
 
     async def _reconcile(self, key):
         self.alarms.pop(key, None)
@@ -134,6 +179,7 @@ class Operator:
 
     def _clock(self):
         """A decision begins by reading it, which tells the referee what that one could know."""
-        if worker := asyncio.current_task(_LOOP):
-            self._referee.decides(worker.get_name(), self._cache, self.settings.current)
+        for key, worker in self._workers.items():
+            if worker is asyncio.current_task(LOOP) and key.kind == FOO:
+                self._referee.foos.decides(key.name, self._cache, self.settings.current)
         return self._cluster.now

@@ -1,155 +1,106 @@
-"""What a user and the clock can do. Nothing reacts until `run` or `wait` is called."""
+"""Two clusters, the operator in one, and the clock. Nothing reacts until `run` or `wait`."""
 
-from base64 import b64encode
 from dataclasses import replace
 
-from foo_operator.domain import names
-from foo_operator.domain.apply.managed_fields import merged
 from foo_operator.domain.change.part import parts_in
 from foo_operator.domain.change.whole import change_of
-from foo_operator.domain.config.abort import Abort, abort_annotation
 from foo_operator.domain.config.references import Source
-from foo_operator.domain.encoding import format_time, pack, unpack
 from foo_operator.domain.objects import condition
 from foo_operator.domain.settings import Settings
-from tests.unit.model.cluster import Cluster, is_ready
+from tests.unit.model.actions import Actions
+from tests.unit.model.faults import Faults
+from tests.unit.model.kubernetes import Kubernetes
+from tests.unit.model.objects import GUARDABLE, has_ended, is_ready, name_of
 from tests.unit.model.operator import Operator
 from tests.unit.model.referee import Referee
-from tests.unit.model.requests import Faults, KilledError
 
 MOST_ROUNDS = 200
 
 
-class World:
-    def __init__(self, **settings):
-        self.cluster = Cluster()
-        self.referee = Referee(self.cluster)
+class World(Actions):
+    def __init__(self, *, standby=False, **settings):
         self.faults = Faults()
-        self.operator = Operator(self.cluster, self.referee, self.faults, Settings(**settings))
+        self.kubernetes = Kubernetes(self.faults)
+        self.plain = Kubernetes(self.faults)
+        """It has the same history, less the operator and the Foos."""
+        self.cluster = self.kubernetes.cluster
+        self.referee = Referee(self.kubernetes, self.plain, self.faults)
+        self.kubernetes.api.on_pod = self.referee.harm.check_pod
         self.backwards = False
-        """Whether the workers take the Foos in reverse order."""
+        """Whether the workers take the workloads in reverse order."""
+        self._replicas = self.kubernetes.api.replicas
+        self._wanted_replicas = 1 + standby
+        self._settings = Settings()
+        self.settings(**settings)
+        self.start()
 
-    def secret(self, name, **changes):
-        old = self.cluster.get("Secret", name) or {"metadata": {"name": name}, "data": {}}
-        data = {key: b64encode(value.encode()).decode() for key, value in changes.items()}
-        if (new := merged(old, {"data": data})) != old:
-            fields = {"f:data": {f"f:{key}": {} for key in new["data"]}}
-            author = {"manager": "ann", "time": format_time(self.cluster.now), "fieldsV1": fields}
-            self.cluster.put("Secret", merged(new, {"metadata": {"managedFields": [author]}}))
-            self.referee.source_changed(name)
+    def both(self):
+        self.plain.follow(self.cluster)
+        return self.kubernetes, self.plain
 
-    def change(self, secret):
-        source = Source("Secret", secret)
-        parts = {name: parts_in(self.status(name)).get(source) for name in self.reasons()}
-        return change_of(source, {name: part for name, part in parts.items() if part})
+    # The operator
 
-    def abort(self, secret):
-        """As the plugin does it."""
-        body, change, now = (
-            self.cluster.get("Secret", secret),
-            self.change(secret),
-            self.cluster.now,
-        )
-        abort = Abort(now, change.began if change else now)
-        self.annotate_secret(secret, {names.ABORTED: abort_annotation(body, abort)})
-        self.referee.aborted(secret)
-
-    def annotate_secret(self, name, annotations):
-        body = self.cluster.get("Secret", name)
-        metadata = body["metadata"] | {"annotations": annotations}
-        self.cluster.put("Secret", body | {"metadata": metadata})
-
-    def delete_secret(self, name):
-        self.cluster.delete("Secret", name)
-        self.referee.source_changed(name)
-
-    def foo(self, name, *sources, replicas=1, **rollout):
-        """A source is a Secret's name, or NAME/KEY for that key alone."""
-        spec = {
-            "replicas": replicas,
-            "suspend": False,
-            "template": template(sources, "app"),
-            "rollout": {"wave": 0, "ordering": "Staged"} | rollout,
-        }
-        self.cluster.put("Foo", {"metadata": {"name": name, "annotations": {}}, "spec": spec})
-
-    def edit(self, name, **spec):
-        self._steer(name, {"spec": spec})
-
-    def annotate(self, name, key, value):
-        self._steer(name, {"metadata": {"annotations": {f"{names.GROUP}/{key}": value}}})
-
-    def _steer(self, name, patch):
-        def controls(foo):
-            return foo["spec"]["suspend"], foo["metadata"]["annotations"].get(names.PIN) or None
-
-        before = controls(self.cluster.get("Foo", name))
-        after = controls(self.cluster.put("Foo", merged(self.cluster.get("Foo", name), patch)))
-        if after != before:
-            self.referee.forget_verdicts_of(name, stops_only=True)
-        if any(after) and not any(before):
-            self.referee.overruled(name)
-
-    def set_image(self, name, image):
-        self._edit_container(name, lambda container: container.update(image=image))
-
-    def set_checksum(self, name, checksum):
-        self.edit(name, template={"metadata": {"annotations": {"checksum/config": checksum}}})
-
-    def rename_source(self, name, source, secret):
-        def rename(container):
-            for each in container["envFrom"]:
-                if each["prefix"] == source:
-                    each["secretRef"]["name"] = secret
-            for each in container["env"]:
-                if each["name"] == source:
-                    each["valueFrom"]["secretKeyRef"]["name"] = secret
-
-        self._edit_container(name, rename)
-
-    def _edit_container(self, name, change):
-        pod_spec = unpack(pack(self.cluster.get("Foo", name)["spec"]["template"]["spec"]))
-        change(pod_spec["containers"][0])
-        self.edit(name, template={"spec": pod_spec})
-
-    def lose_status(self, name):
-        self.cluster.put("Foo", self.cluster.get("Foo", name) | {"status": {}})
-
-    def set_format(self, name, number):
-        """As a later release would, in the Deployment's copy of the state."""
-        deployment = self.cluster.get("Deployment", name)
-        stored = unpack(deployment["metadata"]["annotations"][names.ROLLOUT_STATE])
-        annotations = {names.ROLLOUT_STATE: pack(merged(stored, {"state": {"format": number}}))}
-        self.cluster.put(
-            "Deployment", merged(deployment, {"metadata": {"annotations": annotations}})
-        )
-
-    def delete_snapshot(self, name, snapshot):
-        self.cluster.delete("Secret", snapshot)
-        self.referee.pasts[name].lost_snapshot = True
-        self.referee.forget_verdicts_of(name)
+    @property
+    def operator(self):
+        """The leader, or None while the operator is down."""
+        return self._replicas[0] if self._replicas else None
 
     def settings(self, **changes):
-        self.operator.use(replace(self.operator.settings.current, **changes))
+        self._settings = replace(self._settings, **changes)
+        self.referee.memory.paused = self._settings.paused
+        for replica in self._replicas:
+            replica.use(self._settings)
+
+    def start(self):
+        """Starts the replicas that are missing. The first one leads."""
+        parts = self.cluster, self.kubernetes.api, self.referee, self.faults, self._settings
+        while len(self._replicas) < self._wanted_replicas:
+            self._replicas.append(Operator(*parts))
+        self.cluster.watches = [replica.news for replica in self._replicas]
+        if not self.operator.leads:
+            self.referee.foos.answered(self.referee.foos.rejected)
+            self.operator.lead()
+
+    def stop(self):
+        self._replicas.clear()
+        self.cluster.watches = []
+        self.referee.memory.disturbed = True
 
     def restart(self):
-        self.referee.answered(self.referee.rejected)
-        settings = self.operator.settings.current
-        self.operator = Operator(self.cluster, self.referee, self.faults, settings)
+        self.stop()
+        self.start()
+
+    def let_the_leader_work(self):
+        if any(replica.requests.dead for replica in self._replicas):
+            self._replicas[:] = [each for each in self._replicas if not each.requests.dead]
+            self.start()
+        if self.operator:
+            self.operator.hear()
+            self.operator.work(backwards=self.backwards)
+
+    def observe(self):
+        """Tells the referee whether the operator can be expected to know how things stand."""
+        faults, memory = self.faults, self.referee.memory
+        self.plain.follow(self.cluster)
+        may_fail = faults.kill_after is not None or faults.lose_reply_after is not None
+        memory.disturbed |= bool(self._is_lagging() or may_fail or not self.operator)
+        memory.observe()
+        if not memory.disturbed:
+            memory.inform()
+
+    # Time
 
     def run(self, rounds=None):
         """Lets the operator and Kubernetes move in turn: so often, or until both rest."""
         for _ in range(MOST_ROUNDS if rounds is None else rounds):
-            version = self.cluster.version
-            try:
-                self.operator.hear()
-                self.operator.work(backwards=self.backwards)
-            except KilledError:
-                self.restart()
+            versions = self._versions()
+            self.observe()
+            self.let_the_leader_work()
+            if any(replica.requests.dead for replica in self._replicas):
                 continue
-            self.cluster.step()
-            if self.cluster.version == version:
-                if not self.cluster.news:
+            self._step()
+            if self._versions() == versions:
+                if self.operator and not self.cluster.news and not self.faults.standby_lagging:
                     self.referee.at_rest()
                 return
         assert rounds is not None, "the cluster never comes to rest"
@@ -158,26 +109,50 @@ class World:
         """The watches catch up, and the time passes."""
         end = self.cluster.now + seconds
         self.cluster.lagging.clear()
+        self.faults.standby_lagging.clear()
         self._come_to_rest()
         while self.cluster.now < end:
             self.cluster.now = min([end, *self.alarms()])
-            self.cluster.step()
+            self.observe()
+            self._step()
             self._come_to_rest()
+
+    def let_the_standby_lag(self, kinds):
+        for replica in self._replicas[1:]:
+            replica.hear(lagging=())
+        self.faults.standby_lagging = set(kinds)
+
+    def alarms(self):
+        alarms = [alarm for each in self.both() for alarm in each.alarms()]
+        if self.operator:
+            alarms += [*self.operator.alarms.values(), *self.operator.prober.alarms()]
+        return alarms
+
+    def _step(self):
+        for each in self.both():
+            each.step()
+
+    def _versions(self):
+        return self.cluster.version, self.plain.cluster.version
+
+    def _is_lagging(self):
+        return self.cluster.lagging or self.faults.standby_lagging
 
     def _come_to_rest(self):
         """At rest it writes nothing. So no progress depends on the resync, or on a restart."""
         self.run()
-        if not self.operator.settings.current.paused and not self.alarms():
-            stuck = [name for name in self.reasons() if self._could_go_but_waits(name)]
+        if not self.operator:
+            return
+        if not self._settings.paused and not self.alarms():
+            stuck = [name for name in self.cluster.objects["Foo"] if self._could_go_but_waits(name)]
             assert not stuck, f"nothing will ever happen to {stuck} in {self.reasons()}"
-        before = {kind: dict(self.cluster.objects[kind]) for kind in ("Deployment", "Secret")}
-        reasons = self.reasons()
+        before, reasons = self.cluster.all(*GUARDABLE, "Secret"), self.reasons()
         settling = [name for name in reasons if "quiet" in (self.message(name) or "")]
         self.operator.resync()
         self.run()
-        assert all(self.cluster.objects[kind] == before[kind] for kind in before), "a missed turn"
+        assert self.cluster.all(*GUARDABLE, "Secret") == before, "a missed turn"
         told = {name: reasons[name] for name in reasons if name not in settling}
-        assert told.items() <= self.reasons().items(), f"{told} became {self.reasons()}"
+        assert told.items() <= self.reasons().items(), f"a late status: {told}, {self.reasons()}"
 
     def _could_go_but_waits(self, name):
         pods = self.cluster.owned("Pod", name)
@@ -187,17 +162,18 @@ class World:
             healthy
             and "gaveWay" not in self.status(name)["config"]["state"]
             and not self.cluster.lost
+            and not self.referee.foos.is_spared(name)
+            and not self.referee.memory.pasts
         )
 
-    def alarms(self):
-        return [
-            *self.operator.alarms.values(),
-            *self.operator.prober.alarms(),
-            *self.cluster.alarms(),
-        ]
+    # What there is to see
+
+    def subject(self, name):
+        """The Foo or the ConfigGuard. Empty if there is none."""
+        return self.referee.memory.subject(name)
 
     def status(self, name):
-        return self.cluster.get("Foo", name).get("status", {})
+        return self.subject(name).get("status", {})
 
     def reason(self, name):
         return condition(self.status(name), "Ready").get("reason")
@@ -206,23 +182,23 @@ class World:
         return condition(self.status(name), "Ready").get("message")
 
     def reasons(self):
-        return {name: self.reason(name) for name in self.cluster.objects["Foo"]}
+        names = (*self.cluster.objects["Foo"], *self.referee.memory.pasts)
+        return {name: self.reason(name) for name in names}
+
+    def change(self, secret):
+        source = Source("Secret", secret)
+        parts = {name: parts_in(self.status(name)).get(source) for name in self.reasons()}
+        return change_of(source, {name: part for name, part in parts.items() if part})
 
     def values(self, name):
-        """Every value that a started pod of that Foo holds."""
-        seen = filter(None, map(self.cluster.seen_by, self.cluster.owned("Pod", name)))
-        return {value for values in seen for value in values.values()}
+        """Every value that a started pod of that workload holds, or the pod of its last Job."""
+        pods = self.cluster.owned("Pod", name)
+        seen = map(self.cluster.seen_by, [pod for pod in pods if not has_ended(pod)] or pods[-1:])
+        return {value for values in filter(None, seen) for value in values.values()}
 
+    def serving(self, name):
+        """The UIDs of its ready pods."""
+        return {p["metadata"]["uid"] for p in self.cluster.owned("Pod", name) if is_ready(p)}
 
-def template(sources, image):
-    # The prefix and the variable's name tell which source a snapshot stands for.
-    container = {"name": "app", "image": image, "envFrom": [], "env": []}
-    for source in sources:
-        name, _, key = source.partition("/")
-        if key:
-            reference = {"secretKeyRef": {"name": name, "key": key}}
-            container["env"].append({"name": name, "valueFrom": reference})
-        else:
-            container["envFrom"].append({"prefix": name, "secretRef": {"name": name}})
-    sidecar = {"name": "proxy", "restartPolicy": "Always"}
-    return {"spec": {"initContainers": [sidecar], "containers": [container]}}
+    def snapshots(self, name):
+        return [name_of(snapshot) for snapshot in self.cluster.owned("Secret", name)]

@@ -1,4 +1,4 @@
-"""Judges each write by the promise of docs/rollouts.md, from the cluster and a memory of its own.
+"""Judges each write of a Foo's Deployment, with its pins, windows, waves and limits.
 
 An *item* is one value of one key of one source, as ((source, key), value). Where the operator
 cannot have known something yet, it gets the benefit of the doubt.
@@ -10,13 +10,16 @@ from itertools import count
 from typing import NamedTuple
 
 from foo_operator.domain import names
-from foo_operator.domain.encoding import pack, parse_time, unpack
+from foo_operator.domain.config.snapshots import stem_in
+from foo_operator.domain.encoding import pack, unpack
 from foo_operator.domain.objects import condition
 from foo_operator.domain.rollout.aborting import CAUSE
 from foo_operator.domain.rollout.state import Outcome, Phase, State
 from foo_operator.domain.rollout.stored import load_state
 from foo_operator.domain.rollout.windows import opening_at, windows_of
-from tests.unit.model.cluster import NAMESPACE, image_of, is_ready, owner_of
+from tests.unit.model.cluster import NAMESPACE
+from tests.unit.model.controllers import is_rolled_out, pods_of
+from tests.unit.model.objects import image_of, is_ready, owner_of, ready_since, secrets_of, stem_of
 
 LARGEST_STATE = 8192
 
@@ -28,10 +31,13 @@ class Past:
     content: dict = field(default_factory=dict)
     good: dict | None = None
     ever_good: set = field(default_factory=set)
-    good_image: str | None = None
+    good_shape: tuple | None = None
     starts: list = field(default_factory=list)
     started: float = 0
-    template_is_new: bool = True
+    trials: list = field(default_factory=list)
+    """When each began, of those in a row that newer values replaced."""
+    edit_ran: bool = False
+    """It has been seen rolled out since its latest real edit."""
     excused: bool = False
     """It got its content under one of the exceptions to the promise."""
     moved_at: int = 0
@@ -44,6 +50,8 @@ class Rejected:
     foo: str
     secret: str
     items: set
+    together: set
+    """The Secrets that failed in that trial."""
     stopped: bool = False
     known_since: float = math.inf
 
@@ -57,14 +65,17 @@ class Knowledge(NamedTuple):
     up_to_date: bool
 
 
-class Referee:
-    def __init__(self, cluster):
+class FooReferee:
+    def __init__(self, cluster, proven):
         self.cluster = cluster
         self.pasts = {}
-        self.proven = set()
+        self.proven = proven
+        """Guarded workloads add to these."""
         self.rejected = []
         self._aborted = {}
         """The tick at which what each Secret holds now was."""
+        self._fleeting = set()
+        """Items proven by a soak that went on. Whoever has waited longest gets those first."""
         self._decisions = {}
         self._ticks = count()
 
@@ -84,7 +95,7 @@ class Referee:
 
     def source_changed(self, secret):
         self._aborted.pop(secret, None)
-        self.rejected = [each for each in self.rejected if each.secret != secret]
+        self.rejected = [each for each in self.rejected if secret not in each.together]
 
     def forget_verdicts_of(self, name, *, stops_only=False):
         self.rejected = [
@@ -103,19 +114,18 @@ class Referee:
         self.answered(self.rejected)
         for name, past in self.pasts.items():
             deployment = self.cluster.get("Deployment", name)
-            if self._is_rolled_out(deployment) and not self._spec(name)["suspend"]:
-                past.template_is_new = False
+            if is_rolled_out(self.cluster, deployment) and not self._spec(name)["suspend"]:
+                past.edit_ran = True
 
     # What is stored is bounded.
 
     def check_storage(self):
-        for name, deployment in self.cluster.objects["Deployment"].items():
+        for name, deployment in self._deployments().items():
             assert len(pack(deployment["metadata"]["annotations"])) < LARGEST_STATE
             spec, state = self._spec(name), state_of(deployment)
             if spec["suspend"] or not isinstance(state, State):
                 continue
-            container = spec["template"]["spec"]["containers"][0]
-            sources = len(container["envFrom"] + container["env"])
+            sources = len(self._secrets(name))
             running = {_revision(pod) for pod in self.cluster.owned("Pod", name)}
             roles = {state.current, state.last_good, state.rejected, state.stopped, state.gave_way}
             pin = self.cluster.get("Foo", name)["metadata"]["annotations"].get(names.PIN)
@@ -154,15 +164,18 @@ class Referee:
         verdicts = []
         if _takes_abort_back(before, after):
             self._check_abort(name, past, new, content)
+        elif after.last_good != before.last_good and moved:
+            assert _shape(old) != past.good_shape, f"{name} has no unfinished edit to go back to"
+            past.good, past.good_shape = past.content, _shape(old)
+            past.ever_good |= past.content.items()
         elif after.last_good != before.last_good:
-            assert not moved
             self._check_success(name, past, old, known)
         elif before.phase is Phase.TRYING and _has_failed(before, after):
             verdicts = self._check_failure(name, past, old, content, known)
         if moved:
             self._check_move(name, past, old, new, content, known)
         if after.phase is Phase.SETTLED:
-            past.good_image, past.template_is_new = _image(new), False
+            past.good_shape, past.trials = _shape(new), []
         return verdicts
 
     def _check_abort(self, name, past, deployment, content):
@@ -180,9 +193,13 @@ class Referee:
         assert not doomed, f"{name} calls {doomed} good"
         if past.good is not None and past.content != past.good:
             soak, now = known.foo.spec.rollout.policy.soak_seconds, self.cluster.now
+            if len(past.trials) > 3:  # From the third replacement on, the soak goes on.
+                assert now - past.trials[2] >= soak, f"{name} soaked from {past.trials[2]}"
+                self._fleeting |= past.content.items() - past.good.items()
+                soak = 0
             assert now - past.started >= soak, f"{name} soaked for {now - past.started} s"
-            pods, _ = self.cluster.pods_of(deployment)
-            ready = [_ready_since(pod) for pod in pods if is_ready(pod)]
+            pods, _ = pods_of(self.cluster, deployment)
+            ready = [ready_since(pod) for pod in pods if is_ready(pod)]
             if known.up_to_date and not self.cluster.news:
                 assert ready and now - min(ready) >= soak, f"no pod of {name} stayed up"
             self.proven |= past.content.items()
@@ -201,30 +218,36 @@ class Referee:
         harmful = any(map(self.cluster.is_harmful, (*past.content.values(), _image(deployment))))
         harmful |= bool(known.foo.spec.rollout.policy.checks)
         assert harmful or past.lost_snapshot, f"{name} is innocent"
-        blamed = past.good is not None and _image(deployment) == past.good_image
-        if past.lost_snapshot or past.good_image == "unknown":
+        blamed = past.good is not None and _shape(deployment) == past.good_shape
+        if past.lost_snapshot:
             return []
         if not blamed or known.foo.spec.rollout.policy.halts:
             assert content == past.content, f"{name} should have halted"
         else:
             assert content == past.good, f"{name} should have gone back"
-        return self._reject(name, deployment) if blamed and known.up_to_date else []
+        is_verdict = blamed and past.edit_ran and known.up_to_date
+        return self._reject(name, deployment) if is_verdict else []
 
     def _reject(self, name, deployment, stopped=False):
         past, verdicts = self.pasts[name], []
         present, secrets = self._present(name) or {}, self._secrets(name)
         if past.lost_snapshot or any(kind == "Secret" for kind, _, _ in self.cluster.news):
             return []
+        changed = past.content.items() - past.good.items()
+        together = {secrets.get(source) for (source, _), _ in changed}
         for source, secret in secrets.items():
             tried, now = (_of(source, content) for content in (past.content, present))
-            if tried == now and (changed := tried - past.good.items()):
-                verdicts.append(Rejected(name, secret, changed, stopped))
+            if tried & changed and tried != now and not stopped:
+                return []  # It has changed again, so all that failed with it are tried again.
+            if tried & changed and tried == now:
+                ends_with = {secret} if stopped else together
+                verdicts.append(Rejected(name, secret, tried & changed, ends_with, stopped))
         self.rejected += verdicts
         return verdicts
 
     def _check_move(self, name, past, old, new, content, known):
         before, after, controls = state_of(old), state_of(new), known.foo.controls
-        real_edit = not old or _image(new) != _image(old)
+        real_edit = not old or _shape(new) != _shape(old)
         promoted = after.promote != before.promote
         gets = content.items() - past.content.items() - (past.good or {}).items()
         rescue = bool(old) and not real_edit and self._is_stranded(past, old, known)
@@ -233,16 +256,19 @@ class Referee:
             self._check_not_aborted(name, gets, known)
         if gets and not forced:
             self._check_not_rejected(name, gets, known, rescue=rescue)
-        out_of_turn = forced or real_edit or past.template_is_new or rescue
+        is_new = past.good is None and not past.edit_ran
+        out_of_turn = forced or real_edit or is_new or rescue
         if gets and not (forced or real_edit):
             self._check_throttle(name, past, known)
         if gets and not out_of_turn:
             self._check_turn(name, past, gets, known)
-        if old and not real_edit and gets and _image(old) != past.good_image:
-            past.good_image = "unknown"  # It may count as good by now, if it has rolled out.
+        if gets and not (real_edit or forced or is_new) and _shape(old) != past.good_shape:
+            past.good, past.good_shape = past.content, _shape(old)  # The edit is unfinished.
         if content != past.content or real_edit:
             past.excused, past.moved_at = bool(out_of_turn), next(self._ticks)
-        past.template_is_new |= real_edit
+        if content != past.content:
+            past.trials = [*past.trials, self.cluster.now]
+        past.edit_ran &= not real_edit
         past.content, past.started = content, self.cluster.now
 
     def _check_not_aborted(self, name, gets, known):
@@ -294,6 +320,8 @@ class Referee:
             if other in running or in_place:
                 both = shared & unproven & self._attempt(other)
                 assert not both, f"{name} tries {both} while {other} does"
+            if shared & self._fleeting:
+                continue
             if other in running and self._rank(other)[0] < self._rank(name)[0]:
                 assert not shared & self._attempt(other), f"{name} does not let {other}'s wave end"
             if self._is_in_line(other):
@@ -321,9 +349,7 @@ class Referee:
 
     def _secrets(self, name):
         """The object that the Foo names for each source."""
-        container = self._spec(name)["template"]["spec"]["containers"][0]
-        whole = {each["prefix"]: each["secretRef"]["name"] for each in container["envFrom"]}
-        return whole | {e["name"]: e["valueFrom"]["secretKeyRef"]["name"] for e in container["env"]}
+        return secrets_of(self._spec(name)["template"]["spec"])
 
     def _present(self, name):
         return self.cluster.values(self._spec(name)["template"]["spec"])
@@ -339,11 +365,25 @@ class Referee:
         return trying and state.revision(state.current).outcome is Outcome.PROGRESSING
 
     def _is_stranded(self, past, deployment, known):
-        """Its pods fail on the last good content. A lost node or a slow pull is no such failure."""
-        pods, _ = self.cluster.pods_of(deployment)
+        """Its pods fail on the last good content, or none serves under an unfinished edit.
+
+        A lost node or a slow pull is no such failure.
+        """
+        pods, _ = pods_of(self.cluster, deployment)
         failing = any(pod["status"].get("phase") == "Running" and not is_ready(pod) for pod in pods)
         harmful = any(map(self.cluster.is_harmful, (*past.content.values(), _image(deployment))))
-        return past.content == past.good and harmful and (failing or not known.up_to_date)
+        has_no_other_way = past.content == past.good
+        if _shape(deployment) != past.good_shape:
+            has_no_other_way = not self._serves(owner_of(deployment)) or not known.up_to_date
+        return has_no_other_way and harmful and (failing or not known.up_to_date)
+
+    def _serves(self, name):
+        return any(map(is_ready, self.cluster.owned("Pod", name)))
+
+    def is_spared(self, name):
+        """It would stop serving, and another Foo has."""
+        others = (other for other in self.pasts if self._spec(other)["replicas"])
+        return self._rank(name)[1] and not all(map(self._serves, others))
 
     def _can_prove(self, name):
         pods = self.cluster.owned("Pod", name)
@@ -361,20 +401,19 @@ class Referee:
 
     def _is_in_line(self, name):
         """It is healthy and could prove a change, and no verdict anywhere is in its way."""
-        deployments = self.cluster.objects["Deployment"]
+        deployments = self._deployments()
         states = {other: state_of(body) for other, body in deployments.items()}
         return (
             self._can_prove(name)
-            and self._is_rolled_out(deployments[name])
+            and is_rolled_out(self.cluster, deployments[name])
             and self._reason(name) in ("Synced", "Waiting")
             and all(isinstance(each, State) and not each.rejections for each in states.values())
-            and not states[name].gave_way
+            and not (states[name].gave_way or self.is_spared(name))
             and not any(map(self._is_overruled, deployments))
         )
 
-    def _is_rolled_out(self, deployment):
-        new, old = self.cluster.pods_of(deployment)
-        return not old and sum(map(is_ready, new)) == len(new) == deployment["spec"]["replicas"]
+    def _deployments(self):
+        return {name: self.cluster.get("Deployment", name) for name in self.pasts}
 
 
 def state_of(deployment):
@@ -401,13 +440,15 @@ def _of(source, content):
     return {item for item in content.items() if item[0][0] == source}
 
 
+def _shape(deployment):
+    """What only a real edit changes."""
+    snapshots = secrets_of(deployment["spec"]["template"]["spec"]).values()
+    return _image(deployment), {stem_of(stem_in(owner_of(deployment), s)) for s in snapshots}
+
+
 def _image(deployment):
     return image_of(deployment["spec"]["template"]["spec"])
 
 
 def _revision(pod):
     return int(pod["metadata"]["annotations"][names.REVISION])
-
-
-def _ready_since(pod):
-    return parse_time(pod["status"]["conditions"][0]["lastTransitionTime"])

@@ -1,0 +1,73 @@
+"""The fourth promise, by comparison with a cluster that has had the same history and no operator.
+
+There a change restarts nothing. So a pod that fails here on the content that its template gives is
+no harm by itself: whether the template may give it is for `staging` to say.
+"""
+
+from tests.unit.model.objects import (
+    image_of,
+    is_foos,
+    is_ready,
+    marks_of,
+    name_of,
+    phase_of,
+    secrets_of,
+    template_of,
+    without_marks,
+)
+
+
+def compare(memory, guarded, plain):
+    for name, past in memory.pasts.items():
+        here, there = guarded.cluster.workload(name), plain.cluster.workload(name)
+        if not here or is_foos(here):
+            continue
+        assert _as_written(here) == _as_written(there), f"more than marks: {name} differs"
+        could_start = plain.cluster.values(template_of(there)["spec"]) is not None
+        pods = memory.pods(name)
+        if could_start and not past.lost_snapshot:
+            for pod in pods:
+                _check_can_start(memory, pod)
+        serving_there = sum(map(is_ready, plain.cluster.owned("Pod", name)))
+        if here["kind"] != "CronJob" and sum(map(is_ready, pods)) < serving_there:
+            _check_none_is_missing(memory, guarded, here, pods)
+            for pod in pods:
+                if phase_of(pod) == "Running" and not is_ready(pod):
+                    _check_is_not_stuck(memory, guarded, here, pod)
+
+
+def _check_can_start(memory, pod):
+    if phase_of(pod) == "Pending":
+        named = {*secrets_of(pod["spec"]).values()} & {*marks_of(pod).values()}
+        absent = [snapshot for snapshot in named if not memory.cluster.get("Secret", snapshot)]
+        assert not absent, f"cannot start: {name_of(pod)} waits for {absent}"
+
+
+def _check_none_is_missing(memory, guarded, workload, pods):
+    """Of the pods that are refused only because they name snapshots."""
+    name, is_paused = name_of(workload), workload["spec"].get("paused")
+    lacks_one = len(pods) < workload["spec"]["replicas"] and all(map(is_ready, pods))
+    if lacks_one and memory.faults.refuses_pods == "snapshots" and not is_paused:
+        assert not marks_of(template_of(workload)), f"cannot be created: {name} lacks a pod"
+
+
+def _check_is_not_stuck(memory, guarded, workload, pod):
+    """A pod may fail only if its replacement would too, or could not be made."""
+    cluster, faults = memory.cluster, memory.faults
+    template = guarded.controllers.next_template(workload, name_of(pod))
+    if faults.webhook_blocked or faults.refuses_pods or workload["spec"].get("paused"):
+        return
+    if not marks_of(template) or template != template_of(workload):
+        return
+    content, present = memory.content_of(template, workload), memory.present(name_of(workload))
+    words = {*(present | content).values(), image_of(template["spec"])}
+    fails = any(map(cluster.is_harmful, cluster.seen_by(pod).values()))
+    would_work = present and not any(map(cluster.is_harmful, words))
+    if fails and would_work and image_of(pod["spec"]) == image_of(template["spec"]):
+        raise AssertionError(f"stuck: {name_of(pod)} fails on {cluster.seen_by(pod)}")
+
+
+def _as_written(workload):
+    template = without_marks(template_of(workload))
+    container = template["spec"]["containers"][0] | {"image": image_of(template["spec"])}
+    return template["metadata"], template["spec"] | {"containers": [container]}

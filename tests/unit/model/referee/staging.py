@@ -1,0 +1,267 @@
+"""The first two promises, judged by what each write of a template gives to the pods."""
+
+from foo_operator.domain.objects import condition
+from tests.unit.model.objects import (
+    annotations_of,
+    created_at,
+    ending_of,
+    is_foos,
+    is_ready,
+    marks_of,
+    phase_of,
+    replaces_all_pods,
+    secrets_of,
+    stem_of,
+    stops_serving,
+    template_of,
+)
+from tests.unit.model.referee.memory import DEADLINE_SECONDS, Past, Rejected
+
+
+class Staging:
+    def __init__(self, memory):
+        self._memory = memory
+        self._cluster = memory.cluster
+
+    def check_operators(self, move):
+        past = move.past
+        if move.content != past.content:
+            self._check_going_back(move)
+        if past.unseen_edit and move.gets <= past.came_with_edit:
+            self._check_edit(move)
+        else:
+            self._check_change(move, owners=False)
+        self._record(move)
+
+    def check_owners(self, move, *, reviewed, undo):
+        past = move.past
+        is_real = not move.old or _shape(move.old) != _shape(move.new)
+        if past.backed_up:
+            self._check_restored(move)
+            return
+        if undo:
+            self._check_undo(move, reviewed)
+        elif is_real:
+            self._check_edit(move)
+            if reviewed:
+                self._check_edit_is_whole(move)
+        else:
+            self._check_change(move, owners=True)
+        if is_real:
+            past.edit_ran, past.in_turn, past.downed_by = False, set(), set()
+            past.safe |= move.content.items()
+            past.unseen_edit |= not reviewed or move.content.keys() != past.content.keys()
+            past.since = self._cluster.now
+        self._record(move)
+
+    def at_rest(self):
+        memory = self._memory
+        for name, past in memory.pasts.items():
+            if workload := self._cluster.workload(name):
+                self._check_claim(name, past)
+                self._check_taken_back(name, past, workload)
+                for other in self._rivals(name, past.in_turn):
+                    raise AssertionError(f"two trials: {name} and {other} keep {past.in_turn}")
+
+    # Content that comes.
+
+    def _check_change(self, move, *, owners):
+        memory, (name, past, *_), gets = self._memory, move, move.gets
+        if past.aborted:
+            past.safe |= gets & past.had
+            gets = gets - past.had
+        if not gets or past.promoted or past.is_new:
+            return
+        if past.lost_snapshot:
+            past.safe |= gets
+            return
+        self._check_not_rejected(move, gets, only_aborts=past.stranded)
+        assert not memory.knows("paused"), f"despite paused: {name} gets {gets}"
+        if past.stranded:
+            return
+        for other in self._rivals(name, gets):
+            its = self._cluster.workload(other)
+            assert not (its and self._can_prove(other, its)), (
+                f"two trials: {name} gets {gets} while {other} tries it"
+            )
+            if not its:  # It has yet to be restored.
+                memory.pasts[other].in_turn = set()
+        if stops_serving(move.new) and self._serves(name) and not owners:
+            for other, its in memory.pasts.items():
+                is_second = memory.knows("down", other) and its.downed_by & gets
+                assert not is_second, f"a second victim: {name} gets {gets}, and {other} is down"
+            past.downed_by, past.down_since = gets, self._cluster.now
+        past.in_turn = past.in_turn | gets
+
+    def _check_edit(self, move):
+        if not (move.past.promoted or move.past.lost_snapshot or move.past.good is None):
+            self._check_not_rejected(move, move.gets, in_an_edit=True)
+        move.past.safe |= move.content.items()
+        move.past.in_turn = set()
+
+    def _check_edit_is_whole(self, move):
+        """A real edit comes with what the sources hold, or else its pods read those."""
+        memory = self._memory
+        present = self._cluster.values(template_of(move.new)["spec"]) or {}
+        lacking = {
+            item for item in present.items() - move.content.items() if item[0] in move.content
+        }
+        doubted = any(
+            i in memory.doubted or self._cluster.is_harmful(i[1]) for i in present.items()
+        )
+        assert not lacking or doubted or move.past.aborted or memory.is_restoring(), (
+            f"an edit without its content: {move.name} lacks {lacking}"
+        )
+
+    def _check_undo(self, move, reviewed):
+        memory, past = self._memory, move.past
+        if reviewed and not (past.lost_snapshot or past.promoted):
+            self._check_not_rejected(move, move.gets)
+        else:
+            memory.forget_verdicts_of(move.name)
+        memory.doubted |= past.content.items() - move.content.items()
+        past.safe |= move.content.items()
+        past.in_turn = past.downed_by = set()
+        past.unseen_edit |= not reviewed
+
+    def _check_restored(self, move):
+        was, now = (marks_of(template_of(each)) for each in (move.past.backed_up, move.new))
+        is_guarded = self._memory.label(move.new) == "true" and not move.past.lost_snapshot
+        assert was == now or not (was and is_guarded), (
+            f"lost state: {move.name} has {now}, not {was}"
+        )
+        move.past.backed_up, move.past.downed_by = None, set()
+        self._record(move)
+
+    def _check_not_rejected(self, move, gets, *, only_aborts=False, in_an_edit=False):
+        memory = self._memory
+        secrets = memory.secrets(move.name) if is_foos(move.new) else _secrets(move.new)
+        for each in memory.rejected:
+            if not each.known or (only_aborts and each.by):
+                continue
+            if each.by and each.by != move.name and not self._are_staged(move.name, each.by):
+                continue
+            if each.secrets & {*secrets.values()} and not each.suspect:
+                assert not each.items & gets, f"rejected: {move.name} gets {gets}, despite {each}"
+            elif in_an_edit and each.by:
+                suspect = (each.items & gets) - memory.proven
+                assert not suspect, f"suspect: {move.name} gets {suspect} with an edit"
+
+    # Content that goes.
+
+    def _check_going_back(self, move):
+        """Only the application's own health is evidence. What is taken back for it is rejected."""
+        memory, (name, past, old, *_) = self._memory, move
+        lost = past.content.items() - move.content.items()
+        if not lost <= memory.present(name).items():
+            return  # The source has moved on.
+        was_doubted = lost & memory.doubted
+        memory.doubted |= lost
+        if not (lost and move.content.keys() == past.content.keys()):
+            return
+        if past.aborted or past.lost_snapshot or memory.disturbed or past.unseen_edit:
+            return
+        if self._can_prove(name, old) and not past.bypassed and not past.stranded:
+            is_guilty = memory.is_doomed(past.content, old) or was_doubted
+            assert is_guilty, f"innocent: {name} loses {lost}"
+        blamed = past.edit_ran and not memory.is_doomed({}, old) and not lost & past.safe
+        if blamed and self._has_failed(name, past, old):
+            secrets = {memory.secrets(name)[source] for (source, _), _ in lost}
+            memory.rejected.append(Rejected(name, secrets, lost))
+
+    def _check_taken_back(self, name, past, workload):
+        memory = self._memory
+        on_trial = past.good is not None and not past.content.items() <= past.safe
+        can_go_back = not past.lost_snapshot and memory.options(name).get("onFailure") != "Halt"
+        if on_trial and can_go_back and past.content.keys() == past.good.keys():
+            assert not self._has_failed(name, past, workload), (
+                f"no rollback: {name} fails on {past.content.items() - past.safe}"
+            )
+
+    def _check_claim(self, name, past):
+        """Only a whole soak is proof."""
+        status = self._memory.subject(name).get("status", {})
+        config, reason = status.get("config", {}), condition(status, "Ready").get("reason")
+        if past.content and config.get("lastGood", -1) == config.get("current"):
+            unproven = past.content.items() - past.safe
+            if reason != "InvalidSpec":
+                assert not unproven, f"no soak: {name} calls {unproven} good"
+                past.good, past.safe = past.content, set(past.content.items())
+                past.in_turn, past.trials = set(), []
+
+    def _record(self, move):
+        past, content, now = move.past, move.content, self._cluster.now
+        if not marks_of(template_of(move.new)) and not is_foos(move.new):
+            self._memory.forget_verdicts_of(move.name)
+            self._memory.pasts[move.name] = Past(had=past.had, promoted=past.promoted)
+            return
+        before = self._memory.content_of(template_of(move.old), move.old) if move.old else {}
+        past.safe |= {item for item in content.items() if item[0] not in before and move.old}
+        if past.first is None or past.is_new:
+            past.first = content
+            past.safe |= content.items()
+        if content != past.content:
+            is_trial = not content.items() <= past.safe
+            past.trials = [*past.trials, now] if is_trial else []
+            past.content, past.since = content, now
+        past.in_turn = past.in_turn & content.items()
+        past.had |= content.items()
+
+    # How things stand.
+
+    def _rivals(self, name, items):
+        unproven = items - self._memory.proven
+        return [
+            other
+            for other, its in self._memory.pasts.items()
+            if other != name and its.in_turn & unproven and self._are_staged(name, other)
+        ]
+
+    def _are_staged(self, *workloads):
+        return all(self._memory.options(w).get("ordering") != "Independent" for w in workloads)
+
+    def _serves(self, name):
+        return any(map(is_ready, self._memory.pods(name)))
+
+    def _can_prove(self, name, workload):
+        pods = self._memory.pods(name)
+        if workload["kind"] == "CronJob":
+            return bool(self._memory.present(name))
+        all_there = len(pods) >= workload["spec"]["replicas"] > 0
+        all_started = all(phase_of(pod) != "Pending" for pod in pods)
+        is_whole = self._memory.present(name) and not self._memory.faults.refuses_pods
+        return all_there and all_started and is_whole and replaces_all_pods(workload)
+
+    def _has_failed(self, name, past, workload):
+        """A pod or Job of its present template has, by a harmful value."""
+        cluster, memory = self._cluster, self._memory
+        if not any(map(cluster.is_harmful, past.content.values())):
+            return False
+        stamp = annotations_of(template_of(workload))
+        pods = memory.pods_on(name, past.content)
+        pods = [pod for pod in pods if stamp.items() <= annotations_of(pod).items()]
+        if workload["kind"] == "CronJob":
+            jobs = [job for job in cluster.owned("Job", name) if ending_of(job)]
+            pods = [pod for pod in pods if created_at(pod) > past.since and _exit_code(pod) == 1]
+            return bool(pods) and all(ending_of(job) != "Complete" for job in jobs[-1:])
+        unready = [pod for pod in pods if phase_of(pod) == "Running" and not is_ready(pod)]
+        overdue = cluster.now - DEADLINE_SECONDS
+        return any(
+            pod["status"]["containerStatuses"][0]["restartCount"]
+            or cluster.started[pod["metadata"]["uid"]][0] <= overdue
+            for pod in unready
+        )
+
+
+def _secrets(workload):
+    return secrets_of(template_of(workload)["spec"])
+
+
+def _shape(workload):
+    """What only a real edit changes. The model's plain variables are all checksums."""
+    image = template_of(workload)["spec"]["containers"][0]["image"]
+    return image, {source: stem_of(secret) for source, secret in _secrets(workload).items()}
+
+
+def _exit_code(pod):
+    return pod["status"]["containerStatuses"][0]["state"].get("terminated", {}).get("exitCode")
