@@ -111,7 +111,7 @@ def test_a_bad_value_that_comes_with_a_checksum_variable_is_rejected(ns, guardin
 
 
 def test_a_workload_that_is_pointed_at_a_missing_source_waits_for_it(ns, guarding):
-    a, b = start_guarded(ns, names="ab")
+    a, b = start_guarded(ns, names="ab", guard=soak(1))
     a.patch({"spec": {"template": template("db-staging")}})
     a.wait_for("ConfigMissing", message="db-staging")
     eventually(lambda: len(a.replica_sets()), equals=2)
