@@ -90,7 +90,7 @@ def test_inspect_names_what_is_missing_as_far_as_the_user_may_read_it(ns, capsys
     assert missing() == {
         "deployment/shop": [],
         "statefulset/store": ["ConfigMap flags", "key USER of Secret db"],
-        "till": ["Secret api"],
+        "till": ["Secret api", "Secret csi"],
     }
     call(ns, lists.inspect)
     shown = capsys.readouterr()

@@ -123,11 +123,13 @@ def test_the_operator_reads_the_settings_as_they_were_meant(major):
     url = "https://chat.example/hooks/a?b=c&d=#e"
     given = {"paused": True, "flapLimit": 1_000_000, "notifyURL": f"{url}\n", "logLevel": None}
     flags = ("--set=settings.settleSeconds=0.5", "--set=settings.maxConcurrentRollouts=3")
+    given |= {"snapshotLimit": "1.5Gi"}
     objects = render(BARE | {"settings": given}, *flags, major=major)
 
     wanted = Settings(
         paused=True,
         flap_limit=1_000_000,
+        snapshot_limit=3 * 2**29,
         notify_url=url,
         settle_seconds=0.5,
         max_concurrent_rollouts=3,
@@ -155,6 +157,7 @@ def test_an_empty_list_of_readers_closes_the_metrics_port():
         ({"settings": {"notifyUrl": ""}}, "'notifyUrl' not allowed"),
         ({"settings": {"flapLimit": 0}}, "/settings/flapLimit"),
         ({"settings": {"snapshotLimit": "1 GB"}}, "/settings/snapshotLimit"),
+        ({"settings": {"snapshotLimit": 512}}, "/settings/snapshotLimit"),
         ({"settings": {"prometheusURL": "prometheus:9090"}}, "/settings/prometheusURL"),
         ({"watchNamespaces": "shop"}, "/watchNamespaces"),
         ({"watchNamespaces": [""]}, "/watchNamespaces/0"),

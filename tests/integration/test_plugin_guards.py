@@ -5,6 +5,7 @@ import json
 import pytest
 
 from foo_operator.plugin import status, steer
+from foo_operator.plugin.change import lists
 from foo_operator.plugin.errors import PluginError
 from foo_operator.plugin.release import release
 from tests.support import eventually
@@ -15,9 +16,11 @@ from tests.support.guards import (
     guard_namespace,
     soak,
     wait_until_guarded,
+    wait_until_taken_back,
 )
 from tests.support.kinds import KINDS
 from tests.support.plugin import call, holder_of, plugin
+from tests.support.source_changes import printed
 from tests.support.stream import account
 from tests.support.trials import NEW_IMAGE
 
@@ -86,6 +89,69 @@ def test_wait_is_not_fooled_by_a_guards_status_that_lags(ns, guarding, shown):
         assert report["state"] == "Waiting" and "edit of Deployment shop" in report["unnoticed"]
     eventually(lambda: any(pod["bypassed"] for pod in shown("deployment/shop")["pods"]))
     assert "started without their snapshots" in plugin(ns, "status", "deploy/shop").stderr
+
+
+@pytest.mark.slow
+def test_a_workload_that_lost_its_label_is_shown_without_its_copies(ns, guarding, shown, capsys):
+    guard_namespace(ns)
+    ns.secret("db", PASSWORD="one")
+    shop = deploy(ns, "shop", "db")
+    wait_until_guarded(shop)
+    ns.secret("db", PASSWORD="wrong")
+    wait_until_taken_back(shop, PASSWORD="one")
+    [own] = (pod["metadata"]["name"] for pod in shop.pods())
+
+    copy = shop.template()
+    copy["metadata"]["name"] = "copy"
+    ns.create({"apiVersion": "v1", "kind": "Pod"} | copy)
+    guard_namespace(ns, None)
+    clone = shop.template()
+    clone["metadata"]["labels"]["app"] = "clone"
+    deploy(ns, "clone", replicas=0)
+    guarding.kill()  # Or its webhook would drop the marks of the clone.
+    ns.patch("deployment", "clone", {"spec": {"template": clone}})
+    ns.patch("deployment", "clone", {"metadata": {"labels": {GUARD: "true"}}})
+
+    report = shown("deployment/shop")
+    assert report["reason"] == "ConfigRolledBack"
+    assert [(pod["name"], pod["bypassed"]) for pod in report["pods"]] == [(own, False)]
+    found = printed(capsys, ns, lists.inspect)["workloads"]
+    assert [(each["name"], each["protection"]) for each in found] == [
+        ("deployment/clone", "Pending"),
+        ("deployment/shop", "Guarded"),
+    ]
+
+
+@pytest.mark.slow
+def test_a_change_that_waits_behind_a_failed_edit_is_not_taken_for_unnoticed(ns, guarding, shown):
+    guard_namespace(ns)
+    ns.secret("db", PASSWORD="one")
+    never = [{"start": "0 0 29 2 *", "duration": "1m"}]
+    shop = deploy(ns, "shop", "db", guard=soak(0, windows=never))
+    wait_until_guarded(shop)
+    pod = {"containers": [{"name": "app", "env": [{"name": "MODE", "value": "wrong"}]}]}
+    shop.patch({"spec": {"template": {"spec": pod}}}, strategic=True)
+    shop.wait_for("RolloutFailed")
+
+    ns.secret("db", PASSWORD="two")
+    eventually(lambda: shop.guard()["status"]["changes"][0]["stage"], equals="Waiting")
+
+    report = shown("deployment/shop")
+    assert report["reason"] == "RolloutFailed"
+    assert (report["state"], report["unnoticed"]) == ("Waiting", None)
+
+
+@pytest.mark.slow
+def test_inspect_tells_a_viewer_why_guarding_has_not_started(ns, guarding, capsys):
+    ns.secret("db", PASSWORD="one")
+    shop = deploy(ns, "shop", "db")
+    shop.wait_for_rollout()
+    ns.delete("secret", "db")
+    guard_namespace(ns)
+    shop.wait_for("ConfigMissing")
+
+    call(ns, lists.inspect, kubeconfig=holder_of(ns, "view"))
+    assert "Not found: Secret db." in capsys.readouterr().out
 
 
 def test_a_workload_without_a_guard_is_waited_for_or_explained(ns, shown):

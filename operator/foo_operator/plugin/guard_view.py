@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from foo_operator.domain import names
 from foo_operator.domain.config.content import Config, parse_config
 from foo_operator.domain.config.references import Use
+from foo_operator.domain.guard.belonging import belongs_to
 from foo_operator.domain.guard.delivery import GuardDelivery
 from foo_operator.domain.guard.marks import label_value
 from foo_operator.domain.guard.objects import Job, Target, parse_guard, parse_guarded_pod, parse_job
@@ -35,7 +36,7 @@ class GuardView(View):
 
     @property
     def uses(self) -> tuple[Use, ...]:
-        live = self.seen.subject.live
+        live = self.seen.live
         return tuple(replace(u, live=True) if u.source in live else u for u in self.target.uses)
 
     @property
@@ -51,7 +52,7 @@ class GuardView(View):
 
     @property
     def bypassed(self) -> list[str]:
-        return [pod.name for pod in bypassed_pods(self.seen.objects.pods)]
+        return [pod.name for pod in bypassed_pods(self.seen.pods)]
 
     def revision_of(self, pod: Pod) -> int:
         return revision_named_by(pod.references, self.seen.workload.state)
@@ -83,23 +84,19 @@ async def look_at_guard(session: Session, guard_body: Json) -> GuardView:
         pods=tuple(map(parse_guarded_pod, marked)),
         jobs=tuple(j for j in map(parse_job, jobs) if isinstance(j, Job) if j.guarded == guard.key),
     )
-    own = (*(pod for pod in selected if _belongs_to(target, pod)), *marked)
+    seen = observe(objects, UNKNOWN_SETTINGS, time.time())
+    # A chart's selector often fits the pods of its other workloads too, and marks get copied.
+    own_marked = {pod.name for pod in seen.pods}
+    own = (
+        *(pod for pod in selected if belongs_to(guard.key, pod["metadata"])),
+        *(pod for pod in marked if pod["metadata"]["name"] in own_marked),
+    )
     by_name = {pod["metadata"]["name"]: pod for pod in own}
     return GuardView(
-        seen=observe(objects, UNKNOWN_SETTINGS, time.time()),
+        seen=seen,
         body=guard_body,
         pod_bodies=[by_name[name] for name in sorted(by_name)],
         forbidden=frozenset(lookups.forbidden),
         changed_at=last_change(guard_body, *sources, *by_name.values()),
         target=target,
-    )
-
-
-def _belongs_to(target: Target, pod: Json) -> bool:
-    """A chart's selector often fits the pods of its other workloads too."""
-    metadata = pod["metadata"]
-    replica_set = f"{target.name}-{metadata.get('labels', {}).get('pod-template-hash')}"
-    return any(
-        owner["uid"] == target.uid or (target.kind == "Deployment" and owner["name"] == replica_set)
-        for owner in metadata.get("ownerReferences", ())
     )

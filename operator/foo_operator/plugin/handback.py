@@ -9,6 +9,7 @@ from foo_operator.domain.config.snapshots import parse_snapshot_name, stem_of
 from foo_operator.domain.foo.observed import ObservedFoo
 from foo_operator.domain.foo.spec import Foo
 from foo_operator.domain.rollout.messages import describe
+from foo_operator.domain.workloads.downtime import why_a_deployment_is_down
 from foo_operator.kube.resources import Json
 from foo_operator.plugin.view import FooView
 
@@ -108,13 +109,5 @@ def risks(view: FooView) -> list[str]:
 
 
 def stops_every_pod(deployment_spec: Json) -> bool:
-    replicas: int = deployment_spec["replicas"]
-    limits = deployment_spec["strategy"].get("rollingUpdate")
-    if limits is None:
-        return replicas > 0
-    unavailable = limits["maxUnavailable"]
-    if isinstance(unavailable, str):
-        unavailable = replicas * int(unavailable.rstrip("%")) // 100
-    if limits["maxSurge"] in (0, "0%"):
-        unavailable = max(unavailable, 1)
-    return bool(0 < replicas <= unavailable)
+    strategy, replicas = deployment_spec["strategy"], deployment_spec["replicas"]
+    return why_a_deployment_is_down(strategy, replicas) is not None

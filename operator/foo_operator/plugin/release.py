@@ -31,7 +31,8 @@ async def release(session: Session, name: str, force: bool, timeout: float | Non
         label = f"kubectl label --overwrite {session.flags} {key.argument} {GUARD}"
         raise PluginError(
             f"only a Foo needs releasing. To stop guarding {key.title}, remove the label: "
-            f"`{label}-`. If its namespace has the label, opt out instead: `{label}=false`"
+            f"`{label}-`. To leave at once, even onto rejected content, or if its namespace has "
+            f"the label: `{label}=false`"
         )
     autoscalers = await session.autoscalers(FOOS.kind, name)
     with progress(timeout) as shown:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from foo_operator.domain.change.part import Stage, parts_in
 from foo_operator.domain.conditions import Subject
 from foo_operator.domain.delivery import participant
 from foo_operator.domain.encoding import unpack
@@ -55,7 +56,11 @@ def verdict_of(view: View, suspects: Iterable[View] = ()) -> Verdict:
         return Verdict(Arrival.STALLED, said, certain=False)
     if subject.reason is not Reason.SYNCED and not subject.reason.stalls:
         return Verdict(Arrival.WAITING, said)
-    if news := _edit_news(view) or _annotation_news(view) or _content_news(view, suspects):
+    if news := _edit_news(view) or _annotation_news(view):
+        return _unnoticed(news)
+    if news := _content_news(view, suspects):
+        if _awaits_its_turn(view):
+            return Verdict(Arrival.WAITING, f"{said} The change to {describe(view.pending)} waits.")
         return _unnoticed(news)
     if subject.reason.stalls:
         return Verdict(Arrival.STALLED, said, certain=_stall_is_certain(view))
@@ -83,6 +88,14 @@ def awaits_operator(view: View, verdict: Verdict) -> bool:
 
 def _unnoticed(news: str) -> Verdict:
     return Verdict(Arrival.WAITING, f"The operator has yet to act on {news}.", unnoticed=True)
+
+
+def _awaits_its_turn(view: View) -> bool:
+    """Failing pods decide the reason, even while a change that may cure them waits."""
+    subject = view.seen.subject
+    parts = parts_in(unpack(subject.status))
+    waiting = {source for source, part in parts.items() if part.stage is Stage.WAITING}
+    return subject.reason is Reason.ROLLOUT_FAILED and not waiting.isdisjoint(view.pending)
 
 
 def _stall_is_certain(view: View) -> bool:

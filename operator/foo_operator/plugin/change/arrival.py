@@ -126,7 +126,8 @@ def _delay(found: Survey, key: WorkloadKey, view: View) -> str | None:
         return f"Pods on earlier content have yet to end: {', '.join(old[:5])}.{stay}"
     # Between two tries, or while it is suspended, a Job has no pod.
     jobs = view.seen.objects.jobs if isinstance(view.seen, ObservedGuard) else ()
-    if old := [j.name for j in jobs if not (j.ended or _is_current(found, view, j.references))]:
+    running = (job for job in jobs if job.belongs and not job.ended)
+    if old := [job.name for job in running if not _is_current(found, view, job.references)]:
         return f"Jobs on earlier content have yet to end: {', '.join(old[:5])}."
     return None
 

@@ -6,8 +6,9 @@ Each source is read by name. A list would also fetch every snapshot and every He
 import asyncio
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 
-from foo_operator.domain.config.content import values_of
+from foo_operator.domain.config.content import Config, parse_config
 from foo_operator.domain.config.references import Source
 from foo_operator.kube.resources import BY_KIND, Json
 from foo_operator.plugin.change.inspection import Protection, inspection
@@ -27,7 +28,7 @@ async def read_inspection(session: Session, checked: Collection[Protection]) -> 
         for use in workload["sources"]
         if use["required"] and use["protection"] in checked
     }
-    keys: dict[str, dict[Source, frozenset[str] | None]] = defaultdict(dict)
+    sources: dict[str, dict[Source, Config | None]] = defaultdict(dict)
     unread: set[str] = set()
     room = asyncio.Semaphore(_READS_AT_ONCE)
 
@@ -37,11 +38,13 @@ async def read_inspection(session: Session, checked: Collection[Protection]) -> 
             found = await lookups.one(BY_KIND[source.kind], source.name)
         unread.update(lookups.forbidden)
         if not lookups.forbidden:
-            keys[namespace][source] = _keys_of(found[0]) if found else None
+            sources[namespace][source] = _without_values(found[0]) if found else None
 
     await asyncio.gather(*(read(*each) for each in wanted))
-    return inspection(bodies, keys) | {"forbidden": sorted(forbidden | unread)}
+    return inspection(bodies, sources) | {"forbidden": sorted(forbidden | unread)}
 
 
-def _keys_of(source: Json) -> frozenset[str]:
-    return frozenset(key for section in values_of(source).values() for key in section)
+def _without_values(body: Json) -> Config:
+    source = parse_config(body["kind"], body, is_source=True)
+    assert isinstance(source, Config)
+    return replace(source, values=None)
