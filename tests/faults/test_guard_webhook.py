@@ -6,15 +6,11 @@ from tests.faults.guard_stories import HELD, is_protected, run_guarded, team
 from tests.faults.proxy import forever
 from tests.faults.stories import PATIENCE_SECONDS, SOAK_SECONDS
 from tests.faults.webhook_faults import slow, unreachable, wrong_certificate
-from tests.support import condition, eventually
+from tests.support import eventually
 from tests.support.guards import deploy, soak, sources_of, wait_until_guarded, wait_until_taken_back
 from tests.support.trials import NEW_IMAGE, takers
 
 FAULTS = [unreachable, slow, wrong_certificate]
-
-
-def is_reported(workload):
-    return (condition(workload.guard(), "Bypassed") or {}).get("status") == "True"
 
 
 @pytest.mark.lengthy
@@ -25,7 +21,7 @@ def test_deploys_and_pod_starts_work_and_are_protected_afterwards(ns, lone, faul
 
     with fault(lone):
         assert second.replace_pod() == {"PASSWORD": "one"}
-        eventually(lambda: is_reported(second))
+        eventually(second.is_bypassed)
         assert lone.operator.metric("foo_operator_pods_bypassed") == 1
 
         first.set_image(NEW_IMAGE)
@@ -55,7 +51,7 @@ def test_a_bad_change_meanwhile_stays_in_one_workload_and_is_judged_afterwards(n
     with fault(lone):
         HELD.act(ns)
         eventually(lambda: "wrong" in first.starts())
-        eventually(lambda: is_reported(first))
+        eventually(first.is_bypassed)
         second.wait_for("Waiting")
         assert first.serving() == second.serving() == ["one"]
         assert "rejected" not in first.config()
@@ -76,4 +72,4 @@ def test_a_review_that_waits_for_the_api_server_lets_the_deploy_and_its_pod_pass
     assert "did not finish within" in reply.stderr
     first.wait_for_values(PASSWORD="one")
     assert first.images() == {NEW_IMAGE}
-    assert is_protected(first), "the review of a pod reads nothing"
+    assert is_protected(first), "the review of a pod reads no source"

@@ -5,17 +5,9 @@ import pytest
 from tests.faults.end_state import OWNED
 from tests.faults.stories import HELD, ROLLBACK, ROLLOUT
 from tests.support import FOO_LABEL, consistently, eventually, uids
+from tests.support.backup import as_restored
 
 stories = pytest.mark.parametrize("story", [ROLLOUT, ROLLBACK, HELD], ids=lambda story: story.name)
-
-
-def back_up(found):
-    kept = ("name", "labels", "annotations")
-    metadata = {field: found["metadata"][field] for field in kept if field in found["metadata"]}
-    body = {field: value for field, value in found.items() if field != "status"}
-    if found["kind"] == "Service":
-        body["spec"] = {k: v for k, v in body["spec"].items() if not k.startswith("clusterIP")}
-    return body | {"metadata": metadata}
 
 
 def play(trial, story):
@@ -33,7 +25,7 @@ def test_the_foos_are_restored_over_running_pods(trial, ns, story):
     eventually(lambda: ns.list("foos"), equals=[])
     ns.settings(settleSeconds=1)
     for foo in reversed(foos):  # Those that are held back come well before the one that holds them.
-        ns.create(back_up(foo))
+        ns.create(as_restored(foo))
         consistently(lambda: uids(ns.pods()), equals=pods, seconds=1.5)
     trial.check_end()
     assert uids(ns.pods()) == pods
@@ -44,7 +36,7 @@ def lose_everything(trial, ns):
     sources = [ns.get("secret", "db"), ns.get("configmap", "site")]
     kinds = (*reversed(OWNED[1:]), "replicasets", "deployments")
     owned = [found for kind in kinds for found in ns.list(kind, labelSelector=FOO_LABEL)]
-    backup = [back_up(found) for found in (*sources, *owned, *ns.list("foos"))]
+    backup = [as_restored(found) for found in (*sources, *owned, *ns.list("foos"))]
     trial.clear()
     for source in sources:
         ns.delete(source["kind"], source["metadata"]["name"])

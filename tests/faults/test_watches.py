@@ -10,7 +10,16 @@ from tests.faults.proxy import HangUp, forever, refusal
 from tests.faults.stories import CREATION, HELD, REPLACEMENT, ROLLBACK, ROLLOUT, STAGED
 from tests.support import eventually
 
-WATCHED = {"foos", "deployments", "services", "ingresses", "secrets", "configmaps", "pods"}
+WATCHED = {
+    "foos",
+    "deployments",
+    "services",
+    "ingresses",
+    "secrets",
+    "configmaps",
+    "pods",
+    "resourcequotas",
+}
 GRACE_SECONDS = 10
 
 

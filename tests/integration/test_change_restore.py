@@ -139,26 +139,26 @@ def test_restore_refuses_what_is_unclear_and_never_overwrites_a_later_edit(
 
 @pytest.mark.slow
 def test_restore_follows_a_rename_and_is_not_undone_by_running_it_twice(ns, operator, capsys):
-    renamed = Source("Secret", "db-b")
-    ns.secret("db-a", PASSWORD="one")
-    ns.foo("shop", "db-a", rollout={"soakSeconds": 0})
+    renamed = Source("Secret", "db-v2")
+    ns.secret("db-v1", PASSWORD="one")
+    ns.foo("shop", "db-v1", rollout={"soakSeconds": 0})
     wait_until_good(ns, "shop")
-    ns.secret("db-b", PASSWORD="two")
-    ns.edit("shop", template=template("db-b"))
-    ns.delete("secret", "db-a")
+    ns.secret("db-v2", PASSWORD="two")
+    ns.edit("shop", template=template("db-v2"))
+    ns.delete("secret", "db-v1")
     call(ns, status.follow, renamed, 60)
-    ns.foo("newcomer", "db-b", rollout={"soakSeconds": LONG})
+    ns.foo("newcomer", "db-v2", rollout={"soakSeconds": LONG})
     wait_until_good(ns, "newcomer")
 
     with pytest.raises(PluginError, match="the change is complete"):
         restore(ns, renamed)
     restore(ns, renamed, force=True)
-    assert "the earlier content was named db-a" in capsys.readouterr().err
+    assert "the earlier content was named db-v1" in capsys.readouterr().err
     for name in ("shop", "newcomer"):
         ns.wait_for_values(name, PASSWORD="one")
     with pytest.raises(PluginError, match="the very one that was aborted"):
         restore(ns, renamed)
-    assert ns.data("secret", "db-b") == {"PASSWORD": "one"}
+    assert ns.data("secret", "db-v2") == {"PASSWORD": "one"}
 
 
 @pytest.mark.slow
@@ -169,8 +169,8 @@ def test_content_that_is_held_after_a_rename_is_not_waited_for(ns, operator):
     wait_until_good(ns, "ahead", "behind")
     ns.secret("db", PASSWORD="wrong")
     ns.wait_for("behind", "HeldBack")
-    ns.secret("db-b", PASSWORD="two")
-    ns.edit("ahead", template=template("db-b"))
+    ns.secret("db-v2", PASSWORD="two")
+    ns.edit("ahead", template=template("db-v2"))
     ns.wait_for_values("ahead", PASSWORD="two")
     with pytest.raises(PluginError, match="is held back from behind"):
         call(ns, status.follow, DB, 60)

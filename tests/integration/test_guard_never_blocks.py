@@ -1,6 +1,6 @@
 """The operator never stands between a user and their pods."""
 
-from tests.support import condition, consistently, eventually, template
+from tests.support import consistently, eventually, template
 from tests.support.guards import (
     LONG,
     deploy,
@@ -17,10 +17,6 @@ from tests.support.kinds import manifest
 from tests.support.trials import NEW_IMAGE, takers
 
 GAUGE = "foo_operator_pods_bypassed"
-
-
-def is_bypassed(workload):
-    return (condition(workload.guard(), "Bypassed") or {}).get("status") == "True"
 
 
 def test_deploys_work_without_the_operator_and_are_guarded_once_it_is_back(ns, guarding):
@@ -53,7 +49,7 @@ def test_a_pod_that_started_without_the_operator_is_reported_and_proves_nothing(
     ns.secret("db", PASSWORD="two")
     a.wait_for_values(PASSWORD="two")
     b.wait_for("Waiting")
-    assert not is_bypassed(a) and not guarding.metric(GAUGE)
+    assert not a.is_bypassed() and not guarding.metric(GAUGE)
     earlier = set(warnings(ns, "ConfigGuard", a.guard_name))
 
     guarding.kill()
@@ -63,14 +59,14 @@ def test_a_pod_that_started_without_the_operator_is_reported_and_proves_nothing(
     ns.steer(hold="a")  # The operator starts the trial over, and those pods would prove it.
     a.configure(soak(1))
     guarding.start()
-    eventually(lambda: is_bypassed(a))
+    eventually(a.is_bypassed)
     eventually(lambda: guarding.metric(GAUGE), equals=1)
     eventually(lambda: set(warnings(ns, "ConfigGuard", a.guard_name)) - earlier)
     consistently(lambda: a.config()["lastGood"], equals=1, seconds=3)
-    assert not is_bypassed(b)
+    assert not b.is_bypassed()
 
     ns.steer(hold=None)
-    eventually(lambda: not is_bypassed(a) and not guarding.metric(GAUGE))
+    eventually(lambda: not a.is_bypassed() and not guarding.metric(GAUGE))
     b.wait_for_values(PASSWORD="two")
 
 

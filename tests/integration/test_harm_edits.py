@@ -1,5 +1,7 @@
 """Only what the owner wrote is a real edit, and it excuses only the content that came with it."""
 
+import time
+
 import pytest
 
 from tests.support import consistently, eventually, template
@@ -20,6 +22,7 @@ from tests.support.workloads import names
 
 pytestmark = pytest.mark.slow
 
+LIVE = "samplecontroller.k8s.io/live"
 MIRROR = "mirror.example.com/"
 
 
@@ -132,3 +135,33 @@ def test_no_rollback_brings_back_a_source_that_the_template_no_longer_names(ns, 
     a.wait_for("RolloutFailed")
     starts_stay({a: ["one", "wrong"], b: ["one"]}, seconds=2)
     b.wait_for("Synced")
+
+
+def test_an_edit_that_the_operator_missed_excuses_nothing_that_was_written_after_it(ns, guarding):
+    workloads = start_guarded(ns, names="ab", guard=soak(1))
+    guarding.kill()
+    for workload in workloads:
+        workload.set_image(NEW_IMAGE)
+    for workload in workloads:
+        workload.wait_for_values(PASSWORD="one")
+    edited = int(time.time())
+    eventually(lambda: time.time() > edited + 1)  # Timestamps have whole seconds.
+    ns.secret("db", PASSWORD="wrong")
+
+    guarding.start()
+    wait_until_taken_back(*workloads, PASSWORD="one")
+    assert starts_on("wrong", workloads) == {"a": 1}
+
+
+def test_noting_a_live_source_lets_admission_restart_no_pod(ns, guarding):
+    [shop] = start_guarded(ns, names=["shop"])
+    shop.configure({"sources": [{"kind": "Secret", "name": "db", "policy": "Live"}]})
+    eventually(lambda: LIVE in shop.get()["metadata"]["annotations"])
+    shop.wait_for_values()
+    before = shop.template()
+
+    with Webhook(ns) as webhook:
+        webhook.review = use_the_mirror
+        shop.patch({"metadata": {"annotations": {LIVE: None}}})
+        eventually(lambda: "admission would change its pod template" in guarding.log())
+        assert shop.template() == before

@@ -21,6 +21,7 @@ from tests.support.guards import (
 from tests.support.helm import MAJORS, RELEASE, Helm
 from tests.support.namespace import SETTINGS_NAME
 from tests.support.rollouts import start
+from tests.support.shared_secret import reject, start_guarded
 from tests.support.trials import NEW_IMAGE
 from tests.support.webhook import Webhook, refusal
 from tests.support.workloads import names, wait_until_idle
@@ -247,3 +248,16 @@ def test_the_limit_keeps_guarding_from_starting_but_blocks_no_change_or_foo(ns, 
 
     ns.settings(snapshotLimit="1Mi")
     wait_until_guarded(running, new)
+
+
+def test_a_deleted_snapshot_ends_no_last_pod_for_rejected_content(ns, guarding):
+    _, b = workloads = start_guarded(ns, names="ab", kind="StatefulSet")
+    reject(ns, workloads)
+    [snapshot] = b.snapshots()
+    ns.delete("secret", snapshot)
+    b.wait_for("ConfigMissing", message="was deleted")
+    starts_stay({b: ["one"]})
+
+    ns.secret("db", PASSWORD="one")
+    wait_until_guarded(b)
+    assert b.replace_pod() == {"PASSWORD": "one"} and b.snapshots()

@@ -19,6 +19,7 @@ from tests.support.guards import (
     wait_until_guarded,
     wait_until_taken_back,
 )
+from tests.support.kinds import manifest
 from tests.support.plugin import plugin
 from tests.support.shared_secret import reject, start_guarded, starts_on
 from tests.support.workloads import app_template, wait_until_idle
@@ -210,6 +211,26 @@ def test_a_stateful_set_whose_volumes_come_from_claim_templates_is_guarded(ns, g
         assert set(sources_of(workload.wait_for_values()[0])) == workload.snapshots()
 
 
+@pytest.mark.allow_denied
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet"])
+def test_the_marks_go_if_a_later_policy_refuses_pods_for_their_snapshots(ns, guarding, kind):
+    [shop] = start_guarded(ns, names=["shop"], kind=kind)
+    allow_pods_only(ns, "db")
+    ns.delete("pod", shop.pods()[0]["metadata"]["name"])
+
+    shop.wait_for("InvalidSpec", message=NOT_MOUNTABLE)
+    assert [sources_of(pod) for pod in shop.wait_for_values(PASSWORD="one")] == [["db"]]
+
+
+def test_a_change_ends_no_last_pod_while_the_webhook_is_not_reached(ns, guarding):
+    [shop] = start_guarded(ns, names=["shop"], kind="StatefulSet")
+    with firewall(guarding):
+        ns.secret("db", PASSWORD="wrong")
+        shop.wait_for("InvalidSpec", message="webhook")
+        starts_stay({shop: ["one"]})
+    wait_until_taken_back(shop, PASSWORD="one")
+
+
 # Stopping.
 
 
@@ -308,3 +329,26 @@ def test_a_trial_whose_pod_cannot_start_claims_no_second_victim(ns, guarding, op
     ns.steer(unschedulable=None)
     for workload in workloads:
         workload.wait_for_values(PASSWORD="two")
+
+
+def test_a_held_workload_keeps_its_marks_through_a_replace_after_the_label_has_gone(ns, guarding):
+    _, b = workloads = start_guarded(ns, names="ab")
+    reject(ns, workloads)
+    remove_the_label(ns, guarding, workloads)
+    before = b.template()
+
+    body = manifest("b", "db")
+    replaced = ns.api.replace(body | {"metadata": body["metadata"] | {"namespace": ns.name}})
+    assert replaced["spec"]["template"] == before
+
+
+def test_guarding_does_not_stop_while_a_source_is_missing(ns, guarding):
+    [shop] = start_guarded(ns, names=["shop"], kind="StatefulSet")
+    ns.delete("secret", "db")
+    shop.wait_for("ConfigMissing", message="its last snapshot")
+    guard_namespace(ns, None)
+    shop.wait_for("ConfigMissing", message="not restarted")
+    starts_stay({shop: ["one"]})
+
+    ns.secret("db", PASSWORD="one")
+    wait_until_left(shop, "one")

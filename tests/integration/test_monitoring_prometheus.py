@@ -10,7 +10,15 @@ import urllib3
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from hack.cluster import REPOSITORY, Port, Process, UnreachableError, install, kubernetes_program
+from hack.cluster import (
+    REPOSITORY,
+    Port,
+    Process,
+    UnreachableError,
+    install,
+    kubernetes_program,
+    webhooks,
+)
 from tests.support import eventually
 from tests.support.guards import GUARD, deploy
 
@@ -83,10 +91,9 @@ def scrape_config(shipped, operators):
 
 @pytest.fixture
 def operators(ns, make_guarding_operator):
-    """The API server does not call their webhooks, so a guarded pod bypasses them."""
     flags = ("--leader-elect", "--leader-election-id", ns.name)
     flags += ("--leader-election-namespace", "foo-system")
-    first = make_guarding_operator(*flags, called=False)
+    first = make_guarding_operator(*flags)
     second = make_guarding_operator(*flags, replica_of=first)
     return [first.start(wait=False), second.start(wait=False)]
 
@@ -112,6 +119,8 @@ def test_the_dashboard_the_alerts_and_the_docs_match_what_prometheus_scrapes(
     ns.secret("key", KEY="one")
     plain = deploy(ns, "plain", "key", labels={GUARD: "true"}, replicas=0)
     plain.wait_for_new_stamp(None)
+    webhooks.park(ns.api, operators[0].configuration)  # So its pod bypasses them.
+    eventually(lambda: not operators[0].is_called())
     plain.scale(1)
     ns.foo("invalid", template={"spec": {"containers": []}})
     ns.secret("api", TOKEN="one")

@@ -220,12 +220,12 @@ def test_release_needs_no_operator_and_waits_for_every_pod_on_a_snapshot(ns, ope
 
 
 def test_release_names_a_renamed_source_as_the_foo_does_now(ns, operator):
-    ns.foo("shop", ns.secret("db-old", PASSWORD="one"))
+    ns.foo("shop", ns.secret("db-v1", PASSWORD="one"))
     ns.wait_for_good("shop")
-    ns.edit("shop", template=template(ns.secret("db-new", PASSWORD="one")))
-    ns.delete("secret", "db-old")
+    ns.edit("shop", template=template(ns.secret("db-v2", PASSWORD="one")))
+    ns.delete("secret", "db-v1")
     call(ns, status.follow, "shop", 60)
 
     call(ns, release.release, "shop", False, 30)
     [container] = ns.deployment("shop")["spec"]["template"]["spec"]["containers"]
-    assert container["envFrom"] == [{"secretRef": {"name": "db-new"}}]
+    assert container["envFrom"] == [{"secretRef": {"name": "db-v2"}}]

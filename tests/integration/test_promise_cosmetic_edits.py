@@ -24,7 +24,7 @@ def as_helm(ns, password):
 
 
 def as_kustomize(ns, password):
-    generated = ns.secret(f"db-{password}", PASSWORD=password)
+    generated = ns.secret(f"db-{password.encode().hex():0>8}", PASSWORD=password)
     for name in "abc":
         ns.edit(name, template=template(generated))
 

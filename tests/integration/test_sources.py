@@ -1,6 +1,7 @@
 """Pods read immutable snapshots, and each change that they can see is one rollout."""
 
 from tests.support import FOO_LABEL, eventually, template, uids
+from tests.support.trials import wait_for_new_image
 from tests.support.workloads import (
     app_template,
     controller_uid,
@@ -125,9 +126,8 @@ def test_a_missing_source_or_key_stops_a_new_foo_and_the_template_of_a_running_o
     assert ns.values("shop", "KEY") == {"one"}
     assert len(ns.replica_sets("shop")) == 1
 
-    ns.secret("db", KEY="two")
-    ns.wait_for_good("shop", 2)
-    assert {pod["spec"]["containers"][0]["image"] for pod in ns.pods("shop")} == {"example/app:2"}
+    ns.secret("db", KEY="one")
+    wait_for_new_image(ns, "shop", KEY="one")
     assert len(ns.replica_sets("shop")) == 2
 
 

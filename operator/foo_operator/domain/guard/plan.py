@@ -154,7 +154,7 @@ def _state(seen: ObservedGuard, step: Step, _: Results) -> Plan:
     status = unpack(guard.status) | {"config": dump_state(state), "workloadUID": target.uid}
     after = replace(guard, stored=state, workload_uid=target.uid)
     commit = (
-        *(trial_pod.before_restart(seen, target, state, wanted) if moves else ()),
+        *trial_pod.before_restart(seen, target, state, wanted),
         *snapshot_creations(seen, target, step.create),
         PutStatus(guard.kind, guard.name, status, guard, after),
     )
