@@ -11,6 +11,7 @@ which in a real cluster are elsewhere. Jobs and their pods are lost, and not res
 """
 
 import json
+import re
 
 from hack.cluster.node.pod import STEERING_NAME
 from tests.support.namespace import SETTINGS_NAME
@@ -55,8 +56,9 @@ class Backup:
             for body in self.objects.pop(kind):
                 if not self._ns.find(kind, body["metadata"]["name"]):
                     # As Go writes it: controllers compare a ControllerRevision's data by its bytes.
-                    compact = json.dumps(body, separators=(",", ":")).encode()
-                    api.request("POST", api.path(kind, None, namespace), compact)
+                    compact = json.dumps(body, separators=(",", ":"), ensure_ascii=False)
+                    escaped = re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", compact)
+                    api.request("POST", api.path(kind, None, namespace), escaped.encode())
 
 
 def as_restored(found):

@@ -26,6 +26,8 @@ from foo_operator.domain.settings import Settings
 from foo_operator.domain.workloads.health import Health
 from foo_operator.domain.workloads.kinds import KINDS
 
+REFUSAL_SECONDS = 5
+
 
 @dataclass(frozen=True, slots=True)
 class GuardObjects:
@@ -193,7 +195,9 @@ def observe(
 def _with_health(seen: ObservedGuard, target: Target) -> ObservedGuard:
     workload, objects = seen.workload, seen.objects
     if seen.marks_to_write(workload.state) != target.marks:
-        cause = "its pod template cannot be written" if workload.refused else None
+        # Just after a commit, the status may still tell of a refusal that has ended.
+        is_refused = workload.refused and seen.now >= workload.state.started + REFUSAL_SECONDS
+        cause = "its pod template cannot be written" if is_refused else None
         health = Health(cannot_start=cause)
     elif workload.runs_jobs:
         ready = condition(unpack(seen.subject.status), "Ready")

@@ -121,7 +121,7 @@ def step_for_edit(seen: ObservedGuard, turn: Turn, *, is_first: bool, blocked: b
     wanted: Collection[Source] = workload.by_source(workload.pending).keys() - turn.holds.keys()
     # The leader may not yet have stored that the pods came up, and so what to go back to.
     can_go_back = workload.state.last_good and not workload.state.template_is_new
-    may_go = can_go_back and (is_first or turn.proven.issuperset(wanted))
+    may_go = can_go_back and (is_first or turn.granted.issuperset(wanted))
     blocked = blocked or workload.controls.suspend or not (workload.has_real_edit or may_go)
     context = Context(replace(turn, gives_way=False), seen.settings, seen.now, blocked=blocked)
     return next_step(workload, context)

@@ -49,7 +49,9 @@ class Turn:
     deferred: frozenset[Source] = frozenset()
     """The sources that keep changing before their turn comes, so the others go on without them."""
     proven: frozenset[Source] = frozenset()
-    """The sources whose content, as this one tries it or wishes for it, has soaked elsewhere."""
+    """The sources whose content, as this one tries it, has soaked elsewhere."""
+    granted: frozenset[Source] = frozenset()
+    """The sources whose present content has."""
     gives_way: bool = False
     """Its trial cannot go on, and another workload could try instead."""
     holding: frozenset[Source] = frozenset()
@@ -184,7 +186,7 @@ def suspect_slots(workload: Workload, turn: Turn) -> set[str]:
         slot
         for slot, present in workload.sources.items()
         if slot in workload.suspect_here or present.use.source in turn.suspect
-        if slot in workload.unlike_last_good and present.use.source not in turn.proven
+        if slot in workload.unlike_last_good and present.use.source not in turn.granted
     }
 
 

@@ -52,12 +52,15 @@ def begin_trial(
 def _with_edit_as_last_good(workload: Workload, state: State) -> State:
     """A change that follows an unfinished edit goes back to what came with that edit.
 
-    The content before it may not suit the new template. An enrolment that has never run keeps its
-    own way back.
+    The content before it may not suit the new template, but is the better bet if the edit has
+    failed as it was. An enrolment that has never run keeps its own way back.
     """
     keeps_way_back = state.has_good_template or (state.enrolling and state.template_is_new)
     if keeps_way_back or not workload.fits(state.current):
         return state
+    has_failed = state.phase is Phase.HALTED or workload.health.stopped_working
+    if has_failed and workload.fits(state.last_good):
+        return replace(state, good_template=state.template)
     return replace(
         state,
         last_good=state.current,

@@ -24,6 +24,8 @@ from foo_operator.domain.staging.line import Line
 from foo_operator.domain.staging.participant import Participant, Rank, Wish
 
 _LineKey = tuple[str, Source]
+_Asked = dict[Source, tuple[frozenset[str], Content]]
+"""Changed keys, and the content that they are to be read from."""
 
 
 class _Awaited(NamedTuple):
@@ -71,7 +73,8 @@ class Board:
             holds=holds,
             awaits=awaits,
             deferred=frozenset() if awaits else deferred,
-            proven=self._proven(me),
+            proven=self._proven(key.namespace, _tried(me)),
+            granted=self._proven(key.namespace, _present(me)),
             gives_way=gives_way,
             holding=holding,
             given=given,
@@ -204,14 +207,13 @@ class Board:
         self._crowded.add((me.rank.key.namespace, line.source))
         return _Awaited(ahead[0], messages.ITS_TURN)
 
-    def _proven(self, me: Participant) -> frozenset[Source]:
-        namespace, asked = me.rank.key.namespace, _asked(me)
+    def _proven(self, namespace: str, asked: _Asked) -> frozenset[Source]:
         return frozenset(s for s in asked if self._lines[namespace, s].is_proven(*asked[s]))
 
     def _suspect(self, me: Participant) -> frozenset[Source]:
         return frozenset(
             source
-            for source, asked in _asked(me).items()
+            for source, asked in _present(me).items()
             for name in (source, base_of(source))
             if (line := self._lines.get((me.rank.key.namespace, name))) and line.suspects(*asked)
         )
@@ -271,7 +273,10 @@ def _first_trial(line: Line, me: Participant, wish: Wish) -> _Awaited | None:
     return other and _Awaited(other, messages.first_trial_by(other.key))
 
 
-def _asked(me: Participant) -> dict[Source, tuple[frozenset[str], Content]]:
-    """The changes that it tries or, where it tries none, wishes for."""
-    wishes = {source: (wish.keys, wish.source) for source, wish in me.wishes.items()}
-    return wishes | {source: (t.keys, t.excerpt.content) for source, t in me.trials.items()}
+def _tried(me: Participant) -> _Asked:
+    return {source: (trial.keys, trial.excerpt.content) for source, trial in me.trials.items()}
+
+
+def _present(me: Participant) -> _Asked:
+    """What the sources hold, where that is not its last good content."""
+    return _tried(me) | {source: (wish.keys, wish.source) for source, wish in me.wishes.items()}
