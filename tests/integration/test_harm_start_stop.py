@@ -230,6 +230,12 @@ def test_a_change_ends_no_last_pod_while_the_webhook_is_not_reached(ns, guarding
         starts_stay({shop: ["one"]})
     wait_until_taken_back(shop, PASSWORD="one")
 
+    with firewall(guarding):
+        ns.secret("db", PASSWORD="two")
+        shop.wait_for("InvalidSpec", message="webhook")
+        shop.annotate("promote", "now")
+        shop.wait_for_values(PASSWORD="two")
+
 
 # Stopping.
 

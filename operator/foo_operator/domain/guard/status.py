@@ -121,7 +121,7 @@ def _progress(seen: ObservedGuard, target: Target) -> str:
     if workload.state.leaving:
         return f"Guarding ends, so the pods of {title} restart on the sources themselves."
     if workload.health.inconclusive:
-        return f"{what} cannot be judged, since its pods started without the webhook."
+        return f"{what} cannot be judged, since its pods started without their snapshots."
     delay = f"; {workload.health.start_delay}" if workload.health.start_delay else ""
     return f"{what} is rolling out{delay}."
 

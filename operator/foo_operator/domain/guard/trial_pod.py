@@ -27,7 +27,10 @@ def before_restart(
     workload, before = seen.workload, seen.workload.state
     begins = state.current and (state.current, state.retry) != (before.current, before.retry)
     is_trial = begins and state.current != state.last_good
-    is_risky = not before.current or workload.would_stop_serving or workload.health.inconclusive
+    # A policy may refuse the operator a pod that it allows the controller, so a person may insist.
+    is_promoted = state.promote != before.promote
+    is_risky = (workload.would_stop_serving or workload.health.inconclusive) and not is_promoted
+    is_risky = is_risky or not before.current
     if (is_trial and is_risky) or (state.leaving and not before.leaving):
         return [would_start(target, wanted)]
     return []
