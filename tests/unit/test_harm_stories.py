@@ -66,6 +66,19 @@ def test_a_rejected_value_stays_out_of_later_releases(shape, releases):
 
 
 @rolling
+def test_a_correction_comes_with_its_edit_while_suspect_content_is_on_trial(shape):
+    world = fleet(shape, names="a")
+    world.secret("db", x="unready")
+    world.wait(DEADLINE + 10)
+    world.secret("db", y="y2")
+    world.wait(10)
+    world.secret("db", x="x2")
+    world.set_image("a", "app-2")
+    world.wait(1)
+    assert world.values("a") == {"x2", "y2"}
+
+
+@rolling
 def test_an_aborted_value_stays_out_of_a_later_release_until_it_is_proven(shape):
     world = fleet(shape)
     world.secret("db", x="x2")

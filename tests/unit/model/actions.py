@@ -120,7 +120,7 @@ class Actions:
             self.referee.staging.check_owners(
                 memory.move(name, old, new), reviewed=reviewed, undo=undo
             )
-        self.cluster.put(new["kind"], new)
+        self.cluster.put(new["kind"], written_now(new, self.cluster.now))
         plain.cluster.put(body["kind"], body)
 
     # Templates
@@ -273,10 +273,16 @@ class Actions:
                     each.api.create_pod(as_exported(pod) | {"spec": spec}, copy, {OWNER: copy})
 
 
-def written_now(secret, now):
-    fields = {"f:data": {f"f:{key}": {} for key in secret["data"]}}
+def written_now(body, now):
+    """A Secret or a workload, with the managedFields of one author who has written it all."""
+    if "data" in body:
+        fields = {"f:data": {f"f:{key}": {} for key in body["data"]}}
+    else:
+        fields = {"f:template": {"f:spec": {}}}
+        fields = {"f:jobTemplate": {"f:spec": fields}} if body["kind"] == "CronJob" else fields
+        fields = {"f:spec": fields}
     author = {"manager": "ann", "time": format_time(now), "fieldsV1": fields}
-    return merged(secret, {"metadata": {"managedFields": [author]}})
+    return merged(body, {"metadata": {"managedFields": [author]}})
 
 
 def as_exported(body):

@@ -54,7 +54,7 @@ class Api:
         """The workload as it would be stored, and whether the operator has reviewed it."""
         new = self.admit_workload(new)
         labelled = any(names.GUARD in labels_of(each) for each in (old, new) if each)
-        marked = names.GUARDED in labels_of(template_of(new))
+        marked = any(names.GUARDED in labels_of(template_of(each)) for each in (old, new) if each)
         if controller_of(new) or not (self._namespace_is_guarded() or labelled or marked):
             return new, False
         return LOOP.run_until_complete(self._review(new, old, dry_run=False))

@@ -20,7 +20,7 @@ class Controllers:
         self._cluster = cluster
         self._api = api
         self._settled = {}
-        """The template that each StatefulSet last rolled out in full."""
+        """The template that each StatefulSet last rolled out in full, by its UID."""
         self._refusal = None
 
     def step(self):
@@ -39,7 +39,7 @@ class Controllers:
         name, partition = name_of(workload), partition_of(workload)
         kept_back = partition and int(pod_name.rpartition("-")[2]) < partition
         newest = self._cluster.templates[name][-1]
-        return self._settled.get(name, newest) if kept_back else newest
+        return self._settled.get(workload["metadata"]["uid"], newest) if kept_back else newest
 
     def _deployment(self, workload):
         spec, name = workload["spec"], name_of(workload)
@@ -74,8 +74,8 @@ class Controllers:
         if not unready:
             outdated = [pods[at] for at in places[partition_of(workload) :] if pods[at] in old]
             self._delete(outdated[-1:])
-        if name not in self._settled or not (unready or old):
-            self._settled[name] = spec["template"]
+        if (uid := workload["metadata"]["uid"]) not in self._settled or not (unready or old):
+            self._settled[uid] = spec["template"]
 
     def _daemon_set(self, workload):
         """maxUnavailable 1."""

@@ -173,6 +173,7 @@ class History(RuleBasedStateMachine):
     def let_every_fault_last(self):
         """Nothing is written in the end, but by a workload that is down and tries to get up."""
         world = self.world
+        world.start()
         world.wait(3000)
         world.restart()
         world.wait(10)

@@ -49,6 +49,7 @@ class Referee:
         if is_foos(body):
             self.foos.check_pruning(name_of(body))
         elif body["kind"] == "Secret":
+            self.memory.observe()
             self.harm.check_pruning(body)
 
     def check_eviction(self, pod):

@@ -102,8 +102,15 @@ class Harm:
             assert memory.subject(name)["spec"].get("sources"), f"marks lost: {name} is guarded"
             return
         assert not memory.knows("paused"), f"leaves despite paused: {name}"
-        assert not memory.knows("behind", name), f"leaves onto other content: {name}"
-        assert past.content.items() <= past.safe, f"leaves on trial: {name}"
+        pending = memory.present(name).items() - past.content.items()
+        for each in memory.rejected:
+            applies = each.known and each.secrets & {*memory.secrets(name).values()}
+            assert each.suspect or not (applies and each.items & pending), (
+                f"leaves onto {each}: {name}"
+            )
+        if self._ends_a_serving_pod(move):
+            assert not memory.knows("behind", name), f"leaves onto unproven content: {name}"
+            assert past.content.items() <= past.safe | memory.proven, f"leaves on trial: {name}"
         self._check_admitted(move, "all")
 
     def _check_admitted(self, move, *policies):

@@ -45,7 +45,8 @@ class Past:
     content: dict = field(default_factory=dict)
     """What its template's snapshots hold."""
     since: float = 0
-    first: dict | None = None
+    revisions: int = 0
+    """How many contents it has had. The first proves nothing to others."""
     had: set = field(default_factory=set)
     good: dict | None = None
     """What the status last called good."""
@@ -53,6 +54,8 @@ class Past:
     """Items that it may go back to: the good ones, and all that may count as good by now."""
     in_turn: set = field(default_factory=set)
     """Items that it is trying, and got under no exception."""
+    taken_from: dict = field(default_factory=dict)
+    """The Secret that each of those came from."""
     trials: list = field(default_factory=list)
     """When each began, of those in a row that newer values replaced."""
     downed_by: set = field(default_factory=set)
@@ -63,6 +66,7 @@ class Past:
 
     # What the operator has yet to act on.
     unseen_edit: bool = False
+    edited_at: float = 0
     came_with_edit: set = field(default_factory=set)
     promoted: bool = False
     aborted: bool = False
@@ -132,6 +136,8 @@ class Memory:
 
     def source_changed(self, secret):
         if not self.cluster.get("Secret", secret):
+            if not self.is_restoring():  # What failed together with it may be tried alone.
+                self.rejected = [r for r in self.rejected if not {secret} < r.secrets]
             return
         data, stem = self.cluster.data(secret), stem_of(secret)
         changed = {k for k, v in data.items() if self.written.get((secret, k), (None,))[0] != v}
@@ -166,6 +172,9 @@ class Memory:
         self.observe()
         past, content = self.pasts[name], self.content_of(template_of(new), new)
         before = self.content_of(template_of(old), old) if old else {}
+        if old and not is_foos(new):  # Of a source that is new to it, it has no earlier content.
+            was, now = (secrets_of(template_of(each)["spec"]) for each in (old, new))
+            before = {k for k in before if stem_of(was[k[0]]) == stem_of(now.get(k[0], ""))}
         fresh = content.items() - past.content.items() - past.safe
         gets = {item for item in fresh if item[0] in before}
         return Move(name, past, old, new, content, gets)
@@ -194,7 +203,8 @@ class Memory:
                 past.stranded = past.bypassed = False
                 # A refusal, or the minute after a restore, can keep the operator from acting.
                 if not self._is_hindered():
-                    past.unseen_edit = past.promoted = False
+                    past.unseen_edit = False
+                    past.promoted &= self.label(workload) == "false"
                     past.came_with_edit = set()
         self.observe()
         self.inform()
@@ -219,7 +229,7 @@ class Memory:
             if workload := self.cluster.workload(name):
                 present = self.present(name)
                 facts["missing", name] = not present
-                facts["behind", name] = not past.content.items() <= present.items()
+                facts["behind", name] = present.items() - past.content.items() - self.proven
                 facts["label", name, self.label(workload)] = True
                 overdue = self.cluster.now >= past.down_since + DEADLINE_SECONDS
                 facts["down", name] = past.downed_by and overdue
@@ -229,7 +239,7 @@ class Memory:
         cluster, pods = self.cluster, self.pods(name)
         for pod in filter(is_ready, pods):
             self.ran[name] |= cluster.seen_by(pod).items()
-        if past.unseen_edit:
+        if past.unseen_edit and cluster.now <= past.edited_at:
             past.came_with_edit |= self.present(name).items()
         past.bypassed |= not all(map(self.is_protected, pods))
         past.stranded |= self._is_stranded(name, past, workload, pods)
@@ -239,7 +249,7 @@ class Memory:
             past.downed_by = set()
         if past.content and self._has_soaked(name, past, workload):
             past.safe |= past.content.items()
-            if past.content != past.first or past.lost_snapshot:
+            if past.revisions > 1 or past.lost_snapshot:
                 self.proven |= past.content.items()
             self.rejected = [
                 r for r in self.rejected if r.by != name or not r.items <= past.content.items()

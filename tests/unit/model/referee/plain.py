@@ -4,6 +4,7 @@ There a change restarts nothing. So a pod that fails here on the content that it
 no harm by itself: whether the template may give it is for `staging` to say.
 """
 
+from tests.unit.model.controllers import pods_of
 from tests.unit.model.objects import (
     image_of,
     is_foos,
@@ -15,6 +16,9 @@ from tests.unit.model.objects import (
     template_of,
     without_marks,
 )
+
+NOTICE_SECONDS = 10
+"""Only a Deployment reports that its pods are refused. Of the others it takes time to tell."""
 
 
 def compare(memory, guarded, plain):
@@ -30,7 +34,7 @@ def compare(memory, guarded, plain):
                 _check_can_start(memory, pod)
         serving_there = sum(map(is_ready, plain.cluster.owned("Pod", name)))
         if here["kind"] != "CronJob" and sum(map(is_ready, pods)) < serving_there:
-            _check_none_is_missing(memory, guarded, here, pods)
+            _check_none_is_missing(memory, past, here, pods)
             for pod in pods:
                 if phase_of(pod) == "Running" and not is_ready(pod):
                     _check_is_not_stuck(memory, guarded, here, pod)
@@ -43,11 +47,12 @@ def _check_can_start(memory, pod):
         assert not absent, f"cannot start: {name_of(pod)} waits for {absent}"
 
 
-def _check_none_is_missing(memory, guarded, workload, pods):
+def _check_none_is_missing(memory, past, workload, pods):
     """Of the pods that are refused only because they name snapshots."""
     name, is_paused = name_of(workload), workload["spec"].get("paused")
     lacks_one = len(pods) < workload["spec"]["replicas"] and all(map(is_ready, pods))
-    if lacks_one and memory.faults.refuses_pods == "snapshots" and not is_paused:
+    is_overdue = memory.cluster.now >= max(past.edited_at, past.since) + NOTICE_SECONDS
+    if lacks_one and is_overdue and memory.faults.refuses_pods == "snapshots" and not is_paused:
         assert not marks_of(template_of(workload)), f"cannot be created: {name} lacks a pod"
 
 
@@ -59,6 +64,9 @@ def _check_is_not_stuck(memory, guarded, workload, pod):
         return
     if not marks_of(template) or template != template_of(workload):
         return
+    new, _ = pods_of(cluster, workload)
+    if any(other is not pod and not is_ready(other) for other in new):
+        return  # Kubernetes may be waiting for that one.
     content, present = memory.content_of(template, workload), memory.present(name_of(workload))
     words = {*(present | content).values(), image_of(template["spec"])}
     fails = any(map(cluster.is_harmful, cluster.seen_by(pod).values()))

@@ -2,6 +2,7 @@
 
 from foo_operator.domain.objects import condition
 from tests.unit.model.objects import (
+    MIRROR,
     annotations_of,
     created_at,
     ending_of,
@@ -36,6 +37,7 @@ class Staging:
     def check_owners(self, move, *, reviewed, undo):
         past = move.past
         is_real = not move.old or _shape(move.old) != _shape(move.new)
+        past.edited_at = self._cluster.now
         if past.backed_up:
             self._check_restored(move)
             return
@@ -43,7 +45,7 @@ class Staging:
             self._check_undo(move, reviewed)
         elif is_real:
             self._check_edit(move)
-            if reviewed:
+            if reviewed and not _only_loses_the_mirror(move):
                 self._check_edit_is_whole(move)
         else:
             self._check_change(move, owners=True)
@@ -79,6 +81,8 @@ class Staging:
         assert not memory.knows("paused"), f"despite paused: {name} gets {gets}"
         if past.stranded:
             return
+        secrets = memory.secrets(name) | ({} if is_foos(move.new) else _secrets(move.new))
+        past.taken_from |= {item: secrets[item[0][0]] for item in gets}
         for other in self._rivals(name, gets):
             its = self._cluster.workload(other)
             assert not (its and self._can_prove(other, its)), (
@@ -101,7 +105,9 @@ class Staging:
 
     def _check_edit_is_whole(self, move):
         """A real edit comes with what the sources hold, or else its pods read those."""
-        memory = self._memory
+        memory, past = self._memory, move.past
+        if (past.unseen_edit or not past.content) and move.content.items() <= past.had:
+            return  # It may only take back an edit that the operator never took in.
         present = self._cluster.values(template_of(move.new)["spec"]) or {}
         lacking = {
             item for item in present.items() - move.content.items() if item[0] in move.content
@@ -166,8 +172,11 @@ class Staging:
             assert is_guilty, f"innocent: {name} loses {lost}"
         blamed = past.edit_ran and not memory.is_doomed({}, old) and not lost & past.safe
         if blamed and self._has_failed(name, past, old):
-            secrets = {memory.secrets(name)[source] for (source, _), _ in lost}
-            memory.rejected.append(Rejected(name, secrets, lost))
+            sources = {source for (source, _), _ in lost}
+            newer = memory.present(name).items() - past.content.items()
+            suspect = any(source in sources for (source, _), _ in newer)
+            secrets = {memory.secrets(name)[source] for source in sources}
+            memory.rejected.append(Rejected(name, secrets, lost, suspect=suspect))
 
     def _check_taken_back(self, name, past, workload):
         memory = self._memory
@@ -193,28 +202,31 @@ class Staging:
         past, content, now = move.past, move.content, self._cluster.now
         if not marks_of(template_of(move.new)) and not is_foos(move.new):
             self._memory.forget_verdicts_of(move.name)
-            self._memory.pasts[move.name] = Past(had=past.had, promoted=past.promoted)
+            self._memory.pasts[move.name] = Past(
+                revisions=past.revisions, had=past.had, promoted=past.promoted
+            )
             return
         before = self._memory.content_of(template_of(move.old), move.old) if move.old else {}
         past.safe |= {item for item in content.items() if item[0] not in before and move.old}
-        if past.first is None or past.is_new:
-            past.first = content
+        if past.is_new:
             past.safe |= content.items()
         if content != past.content:
             is_trial = not content.items() <= past.safe
             past.trials = [*past.trials, now] if is_trial else []
-            past.content, past.since = content, now
+            past.content, past.since, past.revisions = content, now, past.revisions + 1
         past.in_turn = past.in_turn & content.items()
         past.had |= content.items()
 
     # How things stand.
 
     def _rivals(self, name, items):
-        unproven = items - self._memory.proven
+        """Those that try any of these unproven items, from a Secret of the same name."""
+        pasts, unproven = self._memory.pasts, items - self._memory.proven
         return [
             other
-            for other, its in self._memory.pasts.items()
-            if other != name and its.in_turn & unproven and self._are_staged(name, other)
+            for other, its in pasts.items()
+            if other != name and self._are_staged(name, other)
+            if any(its.taken_from[i] == pasts[name].taken_from[i] for i in its.in_turn & unproven)
         ]
 
     def _are_staged(self, *workloads):
@@ -225,8 +237,11 @@ class Staging:
 
     def _can_prove(self, name, workload):
         pods = self._memory.pods(name)
-        if workload["kind"] == "CronJob":
-            return bool(self._memory.present(name))
+        if workload["kind"] == "CronJob":  # Until a Job ends, it gives way to any other kind.
+            since = self._memory.pasts[name].since
+            return any(
+                ending_of(j) and created_at(j) > since for j in self._cluster.owned("Job", name)
+            )
         all_there = len(pods) >= workload["spec"]["replicas"] > 0
         all_started = all(phase_of(pod) != "Pending" for pod in pods)
         is_whole = self._memory.present(name) and not self._memory.faults.refuses_pods
@@ -261,6 +276,12 @@ def _shape(workload):
     """What only a real edit changes. The model's plain variables are all checksums."""
     image = template_of(workload)["spec"]["containers"][0]["image"]
     return image, {source: stem_of(secret) for source, secret in _secrets(workload).items()}
+
+
+def _only_loses_the_mirror(move):
+    """The owner may be writing what they wrote before another webhook rewrote it."""
+    (image, stems), (old_image, old_stems) = _shape(move.new), _shape(move.old or move.new)
+    return (MIRROR + image, stems) == (old_image, old_stems)
 
 
 def _exit_code(pod):
