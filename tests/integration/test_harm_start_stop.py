@@ -19,6 +19,7 @@ from tests.support.guards import (
     wait_until_guarded,
     wait_until_taken_back,
 )
+from tests.support.injector import Injector
 from tests.support.kinds import manifest
 from tests.support.plugin import plugin
 from tests.support.shared_secret import reject, start_guarded, starts_on
@@ -220,6 +221,14 @@ def test_the_marks_go_if_a_later_policy_refuses_pods_for_their_snapshots(ns, gua
 
     shop.wait_for("InvalidSpec", message=NOT_MOUNTABLE)
     assert [sources_of(pod) for pod in shop.wait_for_values(PASSWORD="one")] == [["db"]]
+
+
+def test_an_injected_sidecar_that_reads_the_source_holds_nothing_up(ns, guarding):
+    sidecar = {"envFrom": [{"secretRef": {"name": "db"}, "prefix": "SIDECAR_"}]}
+    with Injector(ns, {"shop": sidecar}):
+        [shop] = start_guarded(ns, names=["shop"], kind="StatefulSet")
+        ns.secret("db", PASSWORD="two")
+        shop.wait_for_values(PASSWORD="two", SIDECAR_PASSWORD="two")
 
 
 def test_a_change_ends_no_last_pod_while_the_webhook_is_not_reached(ns, guarding):

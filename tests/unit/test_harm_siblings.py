@@ -2,7 +2,17 @@
 
 import pytest
 
-from tests.unit.model.stories import DEADLINE, REJECTED, SOAK, fleet, holding, pods, serving
+from tests.unit.model.backup import Backup
+from tests.unit.model.stories import (
+    DEADLINE,
+    REJECTED,
+    SOAK,
+    fleet,
+    holding,
+    pods,
+    rejected,
+    serving,
+)
 
 rolling = pytest.mark.parametrize("shape", ["rolling", "foo"])
 
@@ -84,13 +94,144 @@ def test_a_proven_certificate_does_not_wait_for_a_token_that_is_never_proven_in_
     assert (holding(world, "cert2"), holding(world, "x3")) == ("ab", "")
 
 
-def test_guarding_does_not_start_while_a_live_source_is_missing():
+@pytest.mark.parametrize(
+    ("mishap", "reason"),
+    [
+        (lambda world: world.delete_secret("tls"), "ConfigMissing"),
+        (lambda world: world.secret("tls", cert="crash"), "Waiting"),
+    ],
+    ids=["missing", "rewritten"],
+)
+def test_a_live_source_can_keep_guarding_from_starting_too(mishap, reason):
     world = fleet("ordered", "db", "tls", names="a", guarded=False, paused=True)
     world.label_namespace("true")
     world.wait(SOAK)
     world.options("a", sources=[{"kind": "Secret", "name": "tls", "policy": "Live"}])
     before = pods(world)
-    world.delete_secret("tls")
+    mishap(world)
     world.settings(paused=False)
     world.wait(DEADLINE)
-    assert (world.reason("a"), pods(world)) == ("ConfigMissing", before)
+    assert (world.reason("a"), pods(world)) == (reason, before)
+
+
+def test_a_workload_that_came_with_marks_alone_is_enrolled_as_carefully_as_any():
+    world = fleet("ordered", names="a")
+    Backup(world).restore("sources", "a")
+    world.wait(30)
+    before = pods(world)
+    world.secret("db", x="crash")
+    world.wait(DEADLINE)
+    assert (world.reason("a"), pods(world), serving(world)) == ("Waiting", before, "a")
+
+
+def halted_on_what_a_rejects(shape):
+    world = fleet(shape)
+    world.secret("db", x="crash")
+    world.set_image("b", "app-2")
+    world.wait(DEADLINE)
+    assert world.reasons() == REJECTED | {"b": "RolloutFailed"}
+    return world
+
+
+@rolling
+def test_a_value_that_came_with_an_edit_stays_out_of_the_next_once_it_is_rejected(shape):
+    world = halted_on_what_a_rejects(shape)
+    world.set_image("b", "app-3")
+    world.wait(DEADLINE)
+    assert (world.reasons(), world.values("b")) == (REJECTED, {"x1", "y1"})
+
+
+def test_an_undo_brings_back_no_content_that_an_edit_had_halted_on():
+    world = halted_on_what_a_rejects("ordered")
+    world.secret("db", x="x3")
+    world.wait(DEADLINE)
+    before = pods(world)
+    world.undo("b")
+    world.wait(DEADLINE)
+    assert (holding(world, "x3"), pods(world)) == ("abc", before)
+
+
+def test_going_back_behind_an_edit_that_the_operator_missed_is_an_edit():
+    world = fleet("ordered", names="a")
+    world.stop()
+    world.set_image("a", "app-2")
+    world.wait(5)
+    world.start()
+    world.secret("db", x="x2")
+    world.wait(3 * SOAK)
+    world.secret("db", x="x1")
+    world.set_image("a", "app")
+    world.wait(1)
+    assert world.values("a") == {"x1", "y1"}
+
+
+def test_a_source_that_is_missing_for_a_moment_frees_nothing_that_failed_with_it():
+    world = fleet("ordered", "db", "tls")
+    world.secret("db", x="x2")
+    world.secret("tls", cert="crash")
+    world.wait(SOAK)
+    before = pods(world)
+    world.delete_secret("db")
+    world.wait(10)
+    world.secret("db", x="x2", y="y1")
+    world.wait(SOAK)
+    assert (world.reasons(), pods(world)) == (REJECTED, before)
+
+
+def test_the_marks_stay_despite_a_refusal_while_a_source_is_missing():
+    world = fleet("recreate", names="a", replicas=2)
+    world.delete_secret("db")
+    world.wait(20)
+    world.faults.refuses_pods = "snapshots"
+    for each in world.both():
+        each.cluster.delete("Pod", each.cluster.owned("Pod", "a")[0]["metadata"]["name"])
+    world.wait(DEADLINE)
+    assert serving(world) == "a"
+
+
+def test_a_stuck_trial_holds_up_no_change_to_another_source():
+    world = fleet("ordered", names="a")
+    world.workload("b", "ordered", "db", "tls")
+    world.wait(SOAK)
+    for each in world.both():
+        each.cluster.unschedulable.add("a")
+    world.secret("db", x="x2")
+    world.wait(2 * DEADLINE)
+    world.secret("tls", cert="cert2")
+    world.wait(DEADLINE)
+    assert world.values("b") == {"x1", "y1", "cert2"}
+
+
+def test_pods_that_crash_just_after_a_restore_are_not_moved_to_rejected_content():
+    world = rejected("ordered")
+    backup = Backup(world)
+    for each in world.both():
+        each.cluster.revoked.add("y1")  # As if their database were still starting.
+    backup.restore()
+    world.wait(40)
+    assert [world.status(name)["config"]["state"]["latest"] for name in "bc"] == [1, 1]
+
+
+def test_restored_snapshots_are_kept_although_the_workload_has_lost_its_marks():
+    world = rejected("ordered")
+    backup = Backup(world)
+    world.label_namespace(None)
+    backup.restore("sources", "a", "b", "c")
+    world.wait(20)
+    backup.restore("snapshots")
+    world.wait(DEADLINE)
+    assert [len(world.snapshots(name)) for name in "abc"] == [2, 1, 1]
+
+
+def test_a_held_workload_whose_snapshot_was_refused_says_why_it_stays():
+    world = fleet("ordered")
+    world.faults.refuses_snapshots = True
+    world.secret("db", x="x2")
+    world.set_image("a", "app-2")
+    world.wait(SOAK)
+    before = world.serving("a")
+    world.secret("db", x="crash")
+    world.wait(SOAK)
+    world.faults.refuses_snapshots = False
+    world.wait(2 * DEADLINE)
+    assert (world.reason("a"), world.serving("a")) == ("ConfigMissing", before)

@@ -71,6 +71,8 @@ class Admission:
             key = names.guarded_workload(namespace, pod["metadata"])
             if not (key and belongs_to(key, pod["metadata"])):
                 return Reply()
+            if trial_pod.is_trial(pod["metadata"]):
+                return Reply(pod_patch(pod))
             # In doubt the pod gets its snapshots: the sources may hold what was rejected.
             absent: set[Source] = set()
             with suppress(TimeoutError, KubeError):
@@ -128,7 +130,8 @@ class Admission:
                 return new.marks
             if not request.get("dryRun"):
                 warnings.append(f"the earlier content {objection}, so it does not come back")
-        if old and review.is_unedited(new, old):
+        guard = self._cache.guards.objects_of(new.key).subject
+        if old and review.is_unedited(new, old, guard.stored):
             return old.marks
         await self._until_listed()
         return await self._marks_for_edit(request, new, old, warnings)

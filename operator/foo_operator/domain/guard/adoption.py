@@ -13,7 +13,7 @@ from foo_operator.domain.config.snapshots import Snapshot, revision_in, snapshot
 from foo_operator.domain.guard.marks import Marks
 from foo_operator.domain.guard.objects import Target
 from foo_operator.domain.rollout.revisions import candidate_for, recorded_snapshots
-from foo_operator.domain.rollout.state import Binding, State
+from foo_operator.domain.rollout.state import Binding, Phase, State
 from foo_operator.domain.rollout.transitions import (
     begin_trial,
     switch_and_take_edit,
@@ -62,6 +62,7 @@ def _with_what_admission_added(workload: Workload, state: State) -> State:
     return replace(
         state,
         template=workload.template,
+        is_rewritten=True,
         good_template=workload.template if state.has_good_template else state.good_template,
         bindings=tuple(present.binding for present in workload.sources.values()),
     )
@@ -96,6 +97,9 @@ def _undone(workload: Workload, marked: Mapping[str, Snapshot]) -> list[Binding]
     """The sources that went from their present content back to an earlier one."""
     state, earlier = workload.state, recorded_snapshots(workload.state)
     current = state.revision(state.current).snapshots
+    is_known = workload.template.substance == state.good_template.substance
+    if workload.has_real_edit and not is_known and state.phase is not Phase.SETTLED:
+        return []  # A new template, and the review has left out content that is suspect.
     return [
         binding
         for binding in state.bindings

@@ -44,20 +44,23 @@ def clearing_up(seen: ObservedGuard) -> Deletions:
     orphaned = not found and workload.state.current and workload.in_use & seen.copies.keys()
     if awaits_adoption or may_start_old_pods or orphaned or workload.leaving:
         return [], None
-    # A backup keeps no status, so this tells a workload that has gone from one that is on its way.
-    patience = 0 if found or guard.workload_uid else AWAIT_WORKLOAD_SECONDS
     due: list[tuple[Config | ConfigGuard, float]] = [
-        (copy, 0 if copy.controller else copy.created + _grace(copy, patience))
+        (copy, _kept_until(copy))
         for name, copy in seen.copies.items()
         if name not in workload.in_use
     ]
     if guard.made_by_operator and not seen.copies:
-        due.append((guard, guard.created + patience if patience and not guard.controller else 0))
+        # A backup keeps neither status nor owner, so with either, the workload has been here.
+        is_early = not (found or guard.workload_uid or guard.controller)
+        due.append((guard, guard.created + AWAIT_WORKLOAD_SECONDS if is_early else 0))
     return _by_time(due, seen.now)
 
 
-def _grace(copy: Config, patience: float) -> float:
-    return GRACE_SECONDS if copy.unclaimed else max(patience, GRACE_SECONDS)
+def _kept_until(copy: Config) -> float:
+    """One without an owner may come from a backup, and be the only copy of its content."""
+    if copy.controller:
+        return 0
+    return copy.created + (GRACE_SECONDS if copy.unclaimed else AWAIT_WORKLOAD_SECONDS)
 
 
 def _by_time(due: Iterable[tuple[Config | ConfigGuard, float]], now: float) -> Deletions:

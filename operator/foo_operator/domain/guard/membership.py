@@ -1,15 +1,22 @@
 """Whether a workload is on its way into guarding or out of it, as the engine must know that."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
+from foo_operator.domain.config.content import Changes, Config
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.guard.objects import Target
-from foo_operator.domain.rollout.workload import KeysBySlot, Leaving, Workload
+from foo_operator.domain.rollout.workload import Leaving, Workload
 from foo_operator.domain.workloads.health import Health
 
 
 def while_guarded(
-    workload: Workload, target: Target, oldest_pod: float | None, *, is_asked_for: bool
+    workload: Workload,
+    target: Target,
+    sources: Mapping[Source, Config],
+    oldest_pod: float | None,
+    *,
+    is_asked_for: bool,
 ) -> Workload:
     state = workload.state
     if not is_asked_for:
@@ -18,7 +25,7 @@ def while_guarded(
     if state.current or not (workload.sources and restarts_pods):
         return workload
     is_at_risk = oldest_pod is not None and workload.would_stop_serving
-    unread = _written_after(oldest_pod or 0, workload) if is_at_risk else {}
+    unread = _written_after(oldest_pod or 0, target, sources) if is_at_risk else {}
     return replace(workload, enrolling=True, unread=unread)
 
 
@@ -44,14 +51,15 @@ def _sources_of(target: Target) -> frozenset[Source]:
     return frozenset(use.source for use in target.uses)
 
 
-def _written_after(time: float, workload: Workload) -> KeysBySlot:
+def _written_after(time: float, target: Target, sources: Mapping[Source, Config]) -> Changes:
     written = {
-        slot: frozenset(
+        use.source: frozenset(
             key
-            for author in present.authors
+            for author in sources[use.source].authors
             for key in author.keys
-            if author.time > time and present.use.sees(key)
+            if author.time > time and use.sees(key)
         )
-        for slot, present in workload.sources.items()
+        for use in target.uses
+        if use.source in sources and not sources[use.source].always_live
     }
-    return {slot: keys for slot, keys in written.items() if keys}
+    return {source: keys for source, keys in written.items() if keys}

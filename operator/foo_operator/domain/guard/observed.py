@@ -44,7 +44,7 @@ class GuardObjects:
     deleted: tuple[GuardedPod | Job, ...] = ()
     """A CronJob's latest, as they were last seen."""
     oldest_pod: float | None = None
-    """When it was created. Known only where it bears on an enrolment."""
+    """When it was created. Read only for pods without marks, where it bears on an enrolment."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,12 +164,14 @@ def observe(
         runs_jobs=key.kind in KINDS and KINDS[key.kind].runs_jobs,
         absent=tuple(name for use in uses for name in missing_of(use, sources.get(use.source))),
     )
+    pods = own_pods(objects.pods, objects.jobs)
     later = stored.format if isinstance(stored, LaterFormat) else 0
     if target and not later:
         workload = membership.while_guarded(
             replace(workload, state=in_step_with_marks(workload, target, now)),
             target,
-            objects.oldest_pod,
+            sources,
+            _oldest(pods) if target.has_own_marks else objects.oldest_pod,
             is_asked_for=is_asked_for(target, objects.namespace_label),
         )
     elif isinstance(found, Target) and isinstance(in_status, State) and in_status.leaving:
@@ -183,7 +185,7 @@ def observe(
         missing=inputs.missing,
         sources=sources,
         copies=copies,
-        pods=own_pods(objects.pods, objects.jobs),
+        pods=pods,
         live=frozenset(use.source for use in uses if use.live),
         is_recovered=not in_status and bool(state),
         settings=settings,
@@ -252,8 +254,12 @@ def _recovered(objects: GuardObjects, target: Target | None, copies: recovery.Co
     copy = recovery.newest_copy(copies)
     if isinstance(copy, LaterFormat) or not (target and (copy or target.has_own_marks)):
         return copy
-    oldest_pod = min((pod.created for pod in objects.pods), default=math.inf)
+    oldest_pod = _oldest(objects.pods) or math.inf
     return recovery.recovered(copy, target, copies, objects.subject.controls.promote, oldest_pod)
+
+
+def _oldest(pods: Sequence[GuardedPod]) -> float | None:
+    return min((pod.created for pod in pods if not (pod.finished or pod.terminating)), default=None)
 
 
 def _left_by_deleted(state: State | None) -> State:

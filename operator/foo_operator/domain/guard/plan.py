@@ -124,7 +124,8 @@ def _refused_pods(seen: ObservedGuard, step: Step, results: Results) -> Plan:
     is_at_rest = state.current == workload.state.current and not state.leaving
     if not (target and state.current and is_at_rest and workload.health.observed):
         return Plan(step)
-    if (workload.would_stop_serving and workload.pending) or not target.marks.are_intact:
+    is_in_doubt = workload.pending or workload.absent
+    if (workload.would_stop_serving and is_in_doubt) or not target.marks.are_intact:
         return Plan(step)  # The pods that are left would be ended for content that may not work.
     if (due := trial_pod.overdue_at(seen, target)) is None or seen.now < due:
         return Plan(_woken(step, due))

@@ -26,12 +26,12 @@ def before_restart(
     """Before a restart that no change calls for, or that could end the last pod that serves."""
     workload, before = seen.workload, seen.workload.state
     begins = state.current and (state.current, state.retry) != (before.current, before.retry)
-    is_trial = begins and state.current != state.last_good
+    is_unproven = begins and state.current != state.last_good
     # A policy may refuse the operator a pod that it allows the controller, so a person may insist.
     is_promoted = state.promote != before.promote
     is_risky = (workload.would_stop_serving or workload.health.inconclusive) and not is_promoted
     is_risky = is_risky or not before.current
-    if (is_trial and is_risky) or (state.leaving and not before.leaving):
+    if (is_unproven and is_risky) or (state.leaving and not before.leaving):
         return [would_start(target, wanted)]
     return []
 
@@ -47,6 +47,11 @@ def overdue_at(seen: ObservedGuard, target: Target) -> float | None:
         return 0
     is_short = target.counts.replicas < target.progress.wanted and all(p.ready for p in pods)
     return seen.workload.state.started + POD_OVERDUE_SECONDS if is_short else None
+
+
+def is_trial(pod: Json) -> bool:
+    """By its metadata. Its snapshots are made once it has passed, so they need not exist."""
+    return (pod.get("labels") or {}).get(TEMPLATE_HASH) == _SUFFIX
 
 
 def would_start(target: Target, marks: Marks, *, is_aside: bool = False) -> TryPod:

@@ -27,7 +27,9 @@ from foo_operator.domain.objects import Object
 from foo_operator.domain.rollout.gates import Context, Turn
 from foo_operator.domain.rollout.machine import next_step
 from foo_operator.domain.rollout.revisions import recorded_snapshots
+from foo_operator.domain.rollout.state import State
 from foo_operator.domain.rollout.step import Step
+from foo_operator.domain.rollout.stored import Stored
 from foo_operator.domain.settings import Settings
 from foo_operator.domain.workloads.health import Health
 from foo_operator.domain.workloads.kinds import KINDS
@@ -53,10 +55,11 @@ def brings_own_marks(new: Target, old: Target | None) -> bool:
     return marks.template_digest == new.template_digest or stale
 
 
-def is_unedited(new: Target, old: Target) -> bool:
+def is_unedited(new: Target, old: Target, stored: Stored) -> bool:
     """Also if it is as its owner wrote it before another webhook rewrote it, and will again."""
-    as_marked = old.has_own_marks and new.template_digest == old.marks.template_digest
-    return new.template == old.template or as_marked
+    is_rewritten = isinstance(stored, State) and stored.is_rewritten
+    as_marked = new.template_digest == old.marks.template_digest
+    return new.template == old.template or (is_rewritten and as_marked)
 
 
 def keeps_marks_when_created(seen: ObservedGuard, new: Target, *, is_asked_for: bool) -> bool:

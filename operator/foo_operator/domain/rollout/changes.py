@@ -123,7 +123,7 @@ def take_real_edit(workload: Workload, state: State, withheld: Withheld, context
 
     An edit that had to wait, or that the operator missed, takes nothing that was written after it.
     """
-    is_promoted = state.out_of_turn and state.phase is Phase.TRYING
+    is_promoted = state.out_of_turn and state.phase is Phase.TRYING and state.has_good_template
     came_with_it = {
         slot
         for slot, present in workload.sources.items()
@@ -146,7 +146,7 @@ def replace_lost_snapshots(
     if state.has_good_template and workload.fits(state.last_good):
         back = switch_and_take_edit(workload, state, state.last_good, context.now)
         return Step(back, confirm=confirm)
-    left = {**withheld.instead, **snapshots_of(workload, state.current, but={})}
+    left = snapshots_of(workload, state.current, but={})
     if workload.would_stop_serving:
         lost = {slot: keys for slot, keys in workload.pending.items() if slot not in left}
         barred = {*workload.rejected_here, *workload.aborted}
@@ -156,7 +156,9 @@ def replace_lost_snapshots(
                 return Step(state, messages.good_content_lost(workload.key, source))
         if wait := first_shut(gates.IN_TURN, workload, lost, context):
             return Step(state, wait.finding, wake_at=wait.until)
-    step = start(workload, state, candidate_for(workload, left), context.now)
+    step = start(
+        workload, state, candidate_for(workload, {**withheld.instead, **left}), context.now
+    )
     return replace(step, confirm=confirm)
 
 

@@ -32,7 +32,7 @@ def next_step(workload: Workload, state: State, context: Context) -> Step:
             return Step(state, messages.aborted(key, {source: keys}, 0, taken_back=False))
         for source, (cause, by, keys) in context.turn.holds.items():
             return Step(state, messages.held_back(key, {source: keys}, cause.value, by))
-        for source, keys in workload.by_source(workload.unread).items():
+        for source, keys in workload.unread.items():
             if source not in context.turn.vouched_for:
                 return Step(state, messages.never_read(key, {source: keys}))
         if wait := gates.first_shut(gates.IN_TURN, workload, workload.pending, context):

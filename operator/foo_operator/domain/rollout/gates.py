@@ -47,7 +47,7 @@ class Turn:
     awaits: str | None = None
     """Whom or what the changes that are not held back wait for."""
     deferred: frozenset[Source] = frozenset()
-    """The sources that keep changing before their turn comes, so the others go on without them."""
+    """The sources whose turn may never come, so the other changes go on without them."""
     proven: frozenset[Source] = frozenset()
     """The sources whose content, as this one tries it, has soaked elsewhere."""
     granted: frozenset[Source] = frozenset()
@@ -168,7 +168,7 @@ UNTIL_QUIET: Sequence[Gate] = (
     restore_is_over,
 )
 IN_TURN: Sequence[Gate] = (*UNTIL_QUIET, sources_quiet)
-OUT_OF_TURN: Sequence[Gate] = (within_flap_limit, sources_quiet)
+OUT_OF_TURN: Sequence[Gate] = (within_flap_limit, restore_is_over, sources_quiet)
 """For a rescue."""
 LEAVING: Sequence[Gate] = (not_paused, within_window, its_turn, restore_is_over)
 GOING_BACK: Sequence[Gate] = (sources_quiet,)

@@ -52,8 +52,9 @@ def restart_would_fail(absent: tuple[str, ...]) -> Finding:
 def good_content_lost(key: WorkloadKey, source: Source) -> Finding:
     return Finding(
         Reason.CONFIG_MISSING,
-        f"The snapshot of {source} was deleted, and what the source holds now was rejected. The "
-        f"pods are not restarted. Correct the source, or try it anyway: {key.command('promote')}",
+        f"The snapshot of {source} was deleted or refused, and what the source holds now was "
+        "rejected. The pods are not restarted. Correct the source, or try it anyway: "
+        f"{key.command('promote')}",
     )
 
 

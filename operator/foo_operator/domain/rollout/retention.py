@@ -99,7 +99,7 @@ def _standing_rejections(workload: Workload, state: State, turn: Turn) -> set[Re
             continue
         renamed = snapshot.source != present.use.source
         # A missing source may come back as it was. A renamed one lives on for those that lag.
-        if renamed or workload.missing:
+        if renamed or workload.missing or workload.absent:
             latest[each.slot] = each
         if renamed and snapshot.source in turn.holding:
             for_others[snapshot.source] = each

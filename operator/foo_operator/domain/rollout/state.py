@@ -143,6 +143,8 @@ class State:
     """Identifies what the pod template says once it is in line with this state."""
     replacing: str = ""
     """The same for what it said before, until that is known to have been replaced."""
+    is_rewritten: bool = False
+    """Admission has changed the template since its owner wrote it."""
     own_generation: int = 0
     """The one that our write gives the workload. Whatever else is new in it, admission added."""
 

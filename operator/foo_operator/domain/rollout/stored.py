@@ -50,6 +50,7 @@ _PRIVATE = {
     "delivered": "delivered",
     "replacing": "replacing",
     "own_generation": "ownGeneration",
+    "is_rewritten": "isRewritten",
     "leaving": "leaving",
     "is_down": "isDown",
     "replaced": "replaced",

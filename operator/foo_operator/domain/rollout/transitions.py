@@ -93,6 +93,7 @@ def switch_and_take_edit(workload: Workload, state: State, number: int, now: flo
         template=workload.template,
         bindings=tuple(present.binding for present in workload.sources.values()),
         template_is_new=state.template_is_new or workload.has_real_edit,
+        is_rewritten=state.is_rewritten and not workload.is_edited,
     )
     return switch(edited, number, now)
 

@@ -175,7 +175,7 @@ class Workload:
     leaving: Leaving | None = None
     absent: tuple[str, ...] = ()
     """What a pod would lack that read the sources themselves, the live ones too."""
-    unread: KeysBySlot = field(default_factory=dict)
+    unread: Changes = field(default_factory=dict)
     """Before enrolment: the keys that were written after its oldest pod was created."""
 
     @property
@@ -268,13 +268,23 @@ class Workload:
         """Whether those, by slot, would bring back content that failed or was aborted."""
         state = self.state
         has = [state.revision(number).snapshots for number in (state.current, state.last_good)]
+        gains = {
+            slot: snapshot
+            for slot, snapshot in snapshots.items()
+            if not any(self.same_content(ids.get(slot), snapshot.id) for ids in has)
+        }
+        ids = {slot: snapshot.id for slot, snapshot in snapshots.items()}
+        # A halt on an edit rejects nothing here, but its content may have been rejected elsewhere.
+        if any(each.outcome is Outcome.HALTED and each.snapshots == ids for each in state.history):
+            present = {slot: each.visible for slot, each in self.sources.items()}
+            if any(snapshot.content != present.get(slot) for slot, snapshot in gains.items()):
+                return True
         return any(
-            self.same_content(each.snapshot, snapshot.id)
-            and not any(self.same_content(ids.get(each.slot), snapshot.id) for ids in has)
+            self.same_content(each.snapshot, gains[each.slot].id)
             and (each in self.rejections or self._has_moved_on(each))
             for each in state.rejections
             # What a person has undone, they may redo.
-            if (snapshot := snapshots.get(each.slot)) and (each.aborted_at or not each.by_hand)
+            if each.slot in gains and (each.aborted_at or not each.by_hand)
         )
 
     def _holding(self, rejections: tuple[Rejection, ...]) -> tuple[Rejection, ...]:
@@ -297,7 +307,7 @@ class Workload:
     def _has_moved_on(self, rejection: Rejection) -> bool:
         """Its source holds something else by now. One that is missing may come back as it was."""
         change = self.change_in(rejection.slot, rejection.snapshot, rejection.view)
-        if change is None or self.missing or not self.sources:
+        if change is None or self.missing or self.absent or not self.sources:
             return False
         present = self.sources.get(rejection.slot)
         return not (present and change.excerpt.agrees_with(present.whole))

@@ -5,11 +5,12 @@ earlier rank. So no cycle can form. One that would stop serving also waits while
 and nobody waits for it meanwhile.
 
 Each answer that says "wait" notes whom it waits for. That workload is woken when the other one
-moves, or when a proof or an objection on one of its sources comes or goes. A wide rollout
+moves, or when a proof, an objection or a victim of one of its sources comes or goes. A wide rollout
 therefore wakes each workload a few times, and not once for each of the others.
 """
 
 import math
+from collections.abc import Mapping
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ from foo_operator.domain.staging.line import Line
 from foo_operator.domain.staging.participant import Participant, Rank, Wish
 
 _LineKey = tuple[str, Source]
-_Asked = dict[Source, tuple[frozenset[str], Content]]
+_Asked = Mapping[Source, tuple[frozenset[str], Content]]
 """Changed keys, and the content that they are to be read from."""
 
 
@@ -59,11 +60,7 @@ class Board:
         lines = {source: self._lines[key.namespace, source] for source in me.wishes}
         holds = {source: hold for source, line in lines.items() if (hold := line.hold_on(me.rank))}
         free = [s for s, wish in me.wishes.items() if s not in holds and not wish.barred]
-        awaits = self._awaits(me, [lines[source] for source in free], limit)
-        deferred = frozenset(s for s in free if awaits and lines[s].has_outrun(me))
-        others = [lines[source] for source in free if source not in deferred]
-        if deferred and others and not self._awaits(me, others, limit):
-            awaits = None
+        awaits, deferred = self._awaits_or_defers(me, [lines[source] for source in free], limit)
         gives_way = not me.running and self._blocks_another(me)
         objected = {each.source for each in me.objections}
         holding = frozenset(s for s in objected if self._lines[key.namespace, s].wishes)
@@ -72,9 +69,9 @@ class Board:
         return Turn(
             holds=holds,
             awaits=awaits,
-            deferred=frozenset() if awaits else deferred,
+            deferred=deferred,
             proven=self._proven(key.namespace, _tried(me)),
-            granted=self._proven(key.namespace, _present(me)),
+            granted=self._proven(key.namespace, me.differs),
             gives_way=gives_way,
             holding=holding,
             given=given,
@@ -130,6 +127,17 @@ class Board:
             woken.add(first)
         return woken
 
+    def _awaits_or_defers(
+        self, me: Participant, lines: list[Line], limit: int
+    ) -> tuple[str | None, frozenset[Source]]:
+        """Changes go out together, unless one of them could keep the others waiting for ever."""
+        awaits = self._awaits(me, lines, limit)
+        slow = [line for line in lines if awaits and line.may_take_for_ever(me)]
+        others = [line for line in lines if line not in slow]
+        if slow and others and not self._awaits(me, others, limit):
+            return None, frozenset(line.source for line in slow)
+        return awaits, frozenset()
+
     def _awaits(self, me: Participant, lines: list[Line], limit: int) -> str | None:
         key, room = me.rank.key, limit - len(self._taking_room) + me.takes_room
         needs_room = not me.rank.last_resort  # It starts no pod.
@@ -141,7 +149,7 @@ class Board:
             for line in lines
             if (wish := line.wishes[me.rank])
         )
-        if awaited := self._first_victim(me) or next(filter(None, in_lines), None):
+        if awaited := self._first_victim(me, lines) or next(filter(None, in_lines), None):
             self._waiting_for.setdefault(awaited.other.key, set()).add(key)
             self._wanting_room.pop(key, None)
             return awaited.text
@@ -151,20 +159,16 @@ class Board:
         self._wanting_room.pop(key, None)
         return None
 
-    def _first_victim(self, me: Participant) -> _Awaited | None:
+    def _first_victim(self, me: Participant, lines: list[Line]) -> _Awaited | None:
         """A restart that has yet to bring a pod up in one workload claims no second one."""
         if not me.fragile:
             return None
-        lines, leaves = self._lines, me.leaving.sources if me.leaving else ()
-        namespace = me.rank.key.namespace
-        others = {rank for s in (*me.wishes, *leaves) for rank in lines[namespace, s].down}
-        for source in leaves:
-            others.update(rank for rank, begun in lines[namespace, source].leaving.items() if begun)
+        others = {rank for line in lines for rank in line.down}
+        for source in me.leaving.sources if me.leaving else ():
+            line = self._lines[me.rank.key.namespace, source]
+            others.update(line.down, (rank for rank, begun in line.leaving.items() if begun))
         other = min(others - {me.rank}, default=None)
         return other and _Awaited(other, messages.new_pod_in(other.key))
-
-    def _is_spared(self, rank: Rank) -> bool:
-        return self._first_victim(self._participants[rank.key]) is not None
 
     def _hunger(self, rank: Rank) -> tuple[int, Rank]:
         """The order for a fleeting value. By rank, those at the back would never get one."""
@@ -208,12 +212,13 @@ class Board:
         return _Awaited(ahead[0], messages.ITS_TURN)
 
     def _proven(self, namespace: str, asked: _Asked) -> frozenset[Source]:
-        return frozenset(s for s in asked if self._lines[namespace, s].is_proven(*asked[s]))
+        lines = {source: self._lines.get((namespace, source)) for source in asked}
+        return frozenset(s for s, line in lines.items() if line and line.is_proven(*asked[s]))
 
     def _suspect(self, me: Participant) -> frozenset[Source]:
         return frozenset(
             source
-            for source, asked in _present(me).items()
+            for source, asked in me.differs.items()
             for name in (source, base_of(source))
             if (line := self._lines.get((me.rank.key.namespace, name))) and line.suspects(*asked)
         )
@@ -234,6 +239,8 @@ class Board:
                 if rank.last_resort and me.can_prove:  # It would be no quicker.
                     break
                 wish = line.wishes[rank]
+                if wish.fragile and not wish.needs_soak:  # An enrolment has no way back to offer.
+                    continue
                 if line.tries_unproven(me.rank, wish.source) and not line.is_granted(wish):
                     return True
         return False
@@ -243,16 +250,14 @@ class Board:
     ) -> None:
         line = self._lines.get((namespace, source))
         if line is None:
-            line = self._lines[namespace, source] = Line(source, self._is_spared)
-        known, down = (set(line.proofs), dict(line.objections)), set(line.down)
+            line = self._lines[namespace, source] = Line(source)
+        known = set(line.proofs), dict(line.objections), set(line.down)
         if old:
             line.leave(old)
         if new:
             line.enter(new)
-        if known != (set(line.proofs), line.objections):
+        if known != (set(line.proofs), line.objections, line.down):
             self._woken.update(rank.key for rank in line.wishes)
-        for rank in line.wishes if down != line.down else ():  # Also those who wait for these.
-            self._woken |= {rank.key, *self._waiting_for.pop(rank.key, ())}
         if old and source in old.wishes and not line.wishes:  # They may forget what held it.
             self._woken.update(rank.key for rank in line.objections)
         self._woken.update(rank.key for rank in line.trials if rank.key not in self._running)
@@ -275,8 +280,3 @@ def _first_trial(line: Line, me: Participant, wish: Wish) -> _Awaited | None:
 
 def _tried(me: Participant) -> _Asked:
     return {source: (trial.keys, trial.excerpt.content) for source, trial in me.trials.items()}
-
-
-def _present(me: Participant) -> _Asked:
-    """What the sources hold, where that is not its last good content."""
-    return _tried(me) | {source: (wish.keys, wish.source) for source, wish in me.wishes.items()}

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from foo_operator.domain.config.content import Content
 from foo_operator.domain.config.references import Source
@@ -14,10 +14,8 @@ from foo_operator.domain.staging.participant import Objection, Participant, Proo
 class Line:
     """An index, so that a question costs about the same among a thousand as among five."""
 
-    def __init__(self, source: Source, is_spared: Callable[[Rank], bool]) -> None:
-        """`is_spared` tells of those that must not restart for now, whichever source is why."""
+    def __init__(self, source: Source) -> None:
         self.source = source
-        self._is_spared = is_spared
         self.wishes: dict[Rank, Wish] = {}
         self.trials: dict[Rank, Change] = {}
         self.proofs: Counter[Proof] = Counter()
@@ -99,7 +97,13 @@ class Line:
         """It needs no first trial."""
         return self.is_proven(wish.keys, wish.source, soaked=wish.needs_soak)
 
-    def has_outrun(self, who: Participant) -> bool:
+    def may_take_for_ever(self, who: Participant) -> bool:
+        """For an enrolment it makes no difference, since that takes all sources at once."""
+        return self.wishes[who.rank].needs_soak and (
+            self._spares(who.rank) or self._has_outrun(who)
+        )
+
+    def _has_outrun(self, who: Participant) -> bool:
         """A value of those keys has passed that it never got, and the next is still unproven."""
         wish, own = self.wishes[who.rank], who.proofs.get(self.source)
         if own is None or self.is_granted(wish):
@@ -138,7 +142,10 @@ class Line:
         return filter(self._may_go, (self._queue[place] for place in places))
 
     def _may_go(self, rank: Rank) -> bool:
-        return not (self.hold_on(rank) or self._is_spared(rank))
+        return not (self.hold_on(rank) or self._spares(rank))
+
+    def _spares(self, rank: Rank) -> bool:
+        return self.wishes[rank].fragile and bool(self.down - {rank})
 
 
 def _cover(proofs: list[Proof], keys: frozenset[str], source: Content) -> bool:

@@ -45,6 +45,7 @@ class Wish(NamedTuple):
     """If not, it is enough that the content runs somewhere."""
     unread: frozenset[str] = frozenset()
     """Before enrolment: the keys that must be known to run somewhere."""
+    fragile: bool = False
 
 
 class Proof(NamedTuple):
@@ -87,6 +88,8 @@ class Participant:
     """The sources whose change has left it without a serving pod, past its deadline."""
     leaving: Leaving | None = None
     """It is about to stop being guarded, or its pods are restarting for that."""
+    differs: Mapping[Source, tuple[frozenset[str], Content]] = field(default_factory=dict)
+    """The keys in which a source departs from its last good content, and all that it holds."""
     starts_on: Mapping[Source, Content] = field(default_factory=dict)
     """The content of a first revision that is not yet good."""
 
@@ -138,7 +141,8 @@ def participant_of(workload: Workload) -> Participant | None:
                 present.whole,
                 slot in barred,
                 needs_soak=not workload.enrolling,
-                unread=workload.unread.get(slot, frozenset()),
+                unread=workload.unread.get(present.use.source, frozenset()),
+                fragile=workload.would_stop_serving,
             )
             for slot, keys in workload.pending.items()
             # A return to the last good content needs nobody's leave.
@@ -156,6 +160,11 @@ def participant_of(workload: Workload) -> Participant | None:
         fragile=workload.would_stop_serving,
         down=_down(workload),
         leaving=workload.leaving if wants_out else None,
+        differs={
+            present.use.source: (keys, present.whole)
+            for slot, keys in workload.unlike_last_good.items()
+            if (present := workload.sources[slot])
+        },
         starts_on=_starts_on(workload),
     )
 
