@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from hack.cluster import webhooks
 from hack.cluster.control_plane import ControlPlane
 from hack.cluster.errors import ClusterError
 from hack.cluster.operator_process import OperatorProcess
@@ -27,6 +28,8 @@ class Release:
                 f"`git fetch --unshallow`. git said: {archive.stderr.decode()}"
             )
         subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        # With these variables, the operator and the plugin run this release's code.
+        self.env = {"PYTHONPATH": str(folder / "operator"), "PYTHONPYCACHEPREFIX": ""}
 
     @contextmanager
     def cluster(self) -> Iterator[ControlPlane]:
@@ -34,13 +37,16 @@ class Release:
         with ControlPlane(install=False, controllers=False) as cluster:
             cluster.kubectl("apply", "-f", self._folder / "crds", "-f", self._folder / "manifests")
             cluster.wait_for_crd()
+            if cluster.api.find(webhooks.KIND, webhooks.INSTALLED):  # It can guard.
+                webhooks.park(cluster.api)
+                cluster.wait_for_crd("configguards")
             cluster.start_controllers()
             yield cluster
 
     def start(self, operator: OperatorProcess) -> OperatorProcess:
         """Start it on this release's code."""
         code = self._folder / "operator"
-        operator.env |= {"PYTHONPATH": str(code), "PYTHONPYCACHEPREFIX": ""}
+        operator.env |= self.env
         operator.start()
         # Only a process that has imported the module from here leaves its bytecode here.
         if not any(code.glob("foo_operator/__pycache__/app.*.pyc")):

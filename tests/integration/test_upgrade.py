@@ -1,16 +1,15 @@
 """An upgrade from the first release restarts no pod, loses no verdict and strands no Foo.
 
-Each story has a namespace. It runs under the release up to its `yield`, then under today's code.
+tests/support/release.py says how the stories are run.
 """
 
 import pytest
 
-from tests.support import consistently, eventually, template, uids
+from tests.support import eventually, template, uids
 from tests.support.plugin import plugin
-from tests.support.release import Release
-from tests.support.rollouts import LONG_SOAK, config, end_soak, settled, start
+from tests.support.release import Release, upgrade
+from tests.support.rollouts import LONG_SOAK, end_soak, settled, start
 from tests.support.trials import NEW_IMAGE, takers, wait_for_new_image
-from tests.support.workloads import wait_until_idle
 
 pytestmark = pytest.mark.slow
 
@@ -154,40 +153,9 @@ STORIES = (
 )
 
 
-def what_must_last(ns):
-    found = {"pods": uids(ns.pods()), "replica sets": uids(ns.replica_sets())}
-    for foo in ns.list("foos"):
-        name = foo["metadata"]["name"]
-        history = foo["status"].get("config", {}).get("history", [])
-        found[name] = {
-            "reason": ns.reason(name),
-            "revisions": config(ns, name) if history else None,
-            "history": {e["revision"]: (e["outcome"], e.get("changedKeys")) for e in history},
-        }
-    return found
-
-
 def test_foos_in_every_state_last_through_an_upgrade_and_go_on(
     release, private_cluster, make_namespace, make_operator
 ):
-    namespaces = [make_namespace(story.__name__.replace("_", "-")) for story in STORIES]
-    stories = [story(ns) for story, ns in zip(STORIES, namespaces, strict=True)]
-
-    def everything():
-        return {ns.name: what_must_last(ns) for ns in namespaces}
-
-    old = release.start(make_operator(namespaces=[]))
-    for story in stories:
-        next(story)
-    before = everything()
-    assert old.stop() == 0
-
-    private_cluster.install()
-    new = make_operator(namespaces=[])
-    for _ in range(2):  # The second start reads whatever the first has converted.
-        new.restart()
-        wait_until_idle(new, reconciles=len(private_cluster.api.list("foos")))
-        consistently(everything, equals=before)
-
-    for story in stories:
-        next(story, None)
+    namespaces = {story: make_namespace(story.__name__.replace("_", "-")) for story in STORIES}
+    stories = {ns: story(ns) for story, ns in namespaces.items()}
+    upgrade(release, private_cluster, lambda: make_operator(namespaces=[]), stories)
