@@ -194,6 +194,7 @@ def test_a_new_workload_starts_although_admission_would_refuse_snapshots(ns, gua
     assert [sources_of(pod) for pod in shop.wait_for_values(PASSWORD="one")] == [["db"]]
     shop.wait_for("InvalidSpec", message=NOT_MOUNTABLE)
     starts_stay({shop: ["one"]}, seconds=2)
+    assert shop.get()["metadata"]["generation"] == 1, "it never had marks to lose"
 
 
 def test_a_stateful_set_whose_volumes_come_from_claim_templates_is_guarded(ns, guarding):
