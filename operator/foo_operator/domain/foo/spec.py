@@ -15,8 +15,8 @@ from foo_operator.domain.config.references import (
 )
 from foo_operator.domain.encoding import Json, pack, unpack, without_nulls
 from foo_operator.domain.objects import identity_of
+from foo_operator.domain.rollout.policy import Controls, Policy
 from foo_operator.domain.rollout.stored import Stored, load_state
-from foo_operator.domain.rollout.workload import Controls, Policy
 from foo_operator.domain.workloads.deployment import DEPLOYMENTS
 
 

@@ -13,7 +13,7 @@ from foo_operator.domain.config.snapshots import Snapshot, revision_in, snapshot
 from foo_operator.domain.guard.marks import Marks
 from foo_operator.domain.guard.objects import Target
 from foo_operator.domain.rollout.revisions import candidate_for, recorded_snapshots
-from foo_operator.domain.rollout.state import Binding, Phase, State
+from foo_operator.domain.rollout.state import Binding, Outcome, Phase, State
 from foo_operator.domain.rollout.transitions import (
     begin_trial,
     switch_and_take_edit,
@@ -30,7 +30,7 @@ def in_step_with_marks(workload: Workload, target: Target, now: float) -> State:
         is_our_write = state.own_generation == target.generation and state.current
         return _with_what_admission_added(workload, state) if is_our_write else state
     marked = {} if marks.id == state.replacing else marked_snapshots(workload, marks)
-    if not marked or workload.revives_rejected(marked):
+    if not marked or revives_rejected(workload, marked):
         return state
     adopted = _adopt(replace(workload, state=state), marked, marks.retry, now)
     return replace(adopted, delivered=marks.id, replacing="")
@@ -53,6 +53,30 @@ def marked_snapshots(workload: Workload, marks: Marks) -> dict[str, Snapshot]:
         for slot, present in workload.sources.items()
         if (source := present.use.source) in named
     }
+
+
+def revives_rejected(workload: Workload, marked: Mapping[str, Snapshot]) -> bool:
+    """Whether those would bring back content that failed or was aborted."""
+    state = workload.state
+    has = [state.revision(number).snapshots for number in (state.current, state.last_good)]
+    gains = {
+        slot: snapshot
+        for slot, snapshot in marked.items()
+        if not any(workload.same_content(ids.get(slot), snapshot.id) for ids in has)
+    }
+    # A halt on an edit rejects nothing here, but its content may have been rejected elsewhere.
+    ids = {slot: snapshot.id for slot, snapshot in marked.items()}
+    had_halted = any(r.outcome is Outcome.HALTED and r.snapshots == ids for r in state.history)
+    present = {slot: each.visible for slot, each in workload.sources.items()}
+    if had_halted and any(each.content != present.get(slot) for slot, each in gains.items()):
+        return True
+    return any(
+        workload.same_content(each.snapshot, gains[each.slot].id)
+        and (each in workload.rejections or workload.has_moved_on(each))
+        for each in state.rejections
+        # What a person has undone, they may redo.
+        if each.slot in gains and (each.aborted_at or not each.by_hand)
+    )
 
 
 def _with_what_admission_added(workload: Workload, state: State) -> State:

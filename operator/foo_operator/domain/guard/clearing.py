@@ -19,11 +19,11 @@ Deletions = tuple[list[Write], float | None]
 
 def pruning(seen: ObservedGuard, step: Step) -> Deletions:
     """While it is guarded. Until its controller has caught up, that may start older pods."""
-    surplus = step.surplus if seen.workload.health.observed else ()
-    if seen.workload.keeps_old_template and not step.state.current:
+    workload, state, due = seen.workload, seen.workload.state, []
+    # With no revision, the state cannot say which one lingers.
+    if not workload.health.observed or (workload.keeps_old_template and not step.state.current):
         return [], None
-    state, due = seen.workload.state, []
-    for snapshot in surplus:
+    for snapshot in step.surplus:
         copy = seen.copies[snapshot.reference]
         grace = GRACE_SECONDS if snapshot.revision >= state.latest else 0
         due.append((copy, max(copy.created + grace, state.restored)))

@@ -20,8 +20,8 @@ from foo_operator.domain.guard.belonging import JOB, belongs_to, is_job_of, job_
 from foo_operator.domain.guard.marks import Marks, guard_name, live_in
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.objects import Object, condition, identity_of
+from foo_operator.domain.rollout.policy import NO_CONTROLS, Controls
 from foo_operator.domain.rollout.stored import Stored, load_state
-from foo_operator.domain.rollout.workload import NO_CONTROLS, Controls
 from foo_operator.domain.workloads.downtime import why_down
 from foo_operator.domain.workloads.kind import Counts, Progress, selector_text
 from foo_operator.domain.workloads.kinds import KINDS

@@ -18,10 +18,11 @@ from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.objects import Object, condition
 from foo_operator.domain.reasons import REFUSALS, Reason
 from foo_operator.domain.rollout.inputs import Inputs, inputs_of, missing_of
+from foo_operator.domain.rollout.policy import Policy
 from foo_operator.domain.rollout.state import Phase, State
 from foo_operator.domain.rollout.stored import LaterFormat, Stored
 from foo_operator.domain.rollout.windows import opening_at
-from foo_operator.domain.rollout.workload import Policy, Present, Workload
+from foo_operator.domain.rollout.workload import Present, Workload
 from foo_operator.domain.settings import Settings
 from foo_operator.domain.workloads.health import Health
 from foo_operator.domain.workloads.kinds import KINDS

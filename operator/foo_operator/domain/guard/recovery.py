@@ -72,26 +72,23 @@ def annotation_for(state: State, copies: Copies) -> str:
 
 def outdated_carrier(state: State, copies: Copies) -> Config | None:
     """The snapshot to write the state to, unless the copy that there is will do."""
-    by_id = {snapshot_id(*reference): copies[reference] for reference in sorted(copies)}
-    carriers = next(
-        (
-            found
-            for number in (state.current, state.last_good, state.rejected)
-            if (
-                found := [by_id[i] for i in state.revision(number).snapshots.values() if i in by_id]
-            )
-        ),
-        None,
-    )
-    latest = newest_copy(copies)
+    latest, carriers = newest_copy(copies), _carriers(state, copies)
     if not carriers or (latest is None and _says_no_more_than_marks(state)):
         return None
-    carrier = next(
-        (each for each in carriers if each.state and parse_state(each.state) == latest), None
-    )
-    if carrier and isinstance(latest, State) and _stands_in_for(latest, state):
-        return None
-    return carrier or carriers[0]
+    for carrier in carriers:
+        if isinstance(latest, State) and parse_state(carrier.state) == latest:
+            return None if _stands_in_for(latest, state) else carrier
+    return carriers[0]
+
+
+def _carriers(state: State, copies: Copies) -> list[Config]:
+    """Those that the marks name or, failing that, others that are sure to be kept."""
+    by_id = {snapshot_id(*reference): copy for reference, copy in copies.items()}
+    for number in (state.current, state.last_good, state.rejected):
+        ids = state.revision(number).snapshots.values()
+        if found := [by_id[each] for each in ids if each in by_id]:
+            return found
+    return []
 
 
 def _says_no_more_than_marks(state: State) -> bool:

@@ -18,7 +18,7 @@ from dataclasses import replace
 
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.encoding import Json
-from foo_operator.domain.guard.adoption import marked_snapshots
+from foo_operator.domain.guard.adoption import marked_snapshots, revives_rejected
 from foo_operator.domain.guard.marks import Marks, label_value
 from foo_operator.domain.guard.objects import Target, parse_target
 from foo_operator.domain.guard.observed import GuardObjects, ObservedGuard, observe
@@ -80,7 +80,7 @@ def objection_to_undo(before: ObservedGuard, after: ObservedGuard, marks: Marks)
     for slot in marked.keys() & after.workload.aborted.keys() & had.pending.keys():
         if marked[slot].content == after.workload.sources[slot].visible:
             return "was aborted"
-    return "was rejected" if had.revives_rejected(marked) else None
+    return "was rejected" if revives_rejected(had, marked) else None
 
 
 def lacks_snapshots(seen: ObservedGuard) -> bool:

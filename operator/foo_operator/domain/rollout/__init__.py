@@ -1,6 +1,6 @@
 """The rollout engine. It knows no Foo and no Deployment.
 
-It is given a `workload`: what the sources hold, what the pods show, the policy and the stored
+It is given a `workload`: what the sources hold, what the pods show, the `policy` and the stored
 `state`. `machine.next_step` returns the next state, which says what snapshot each source should
 have, and if that is not the present content, why not. Start reading there.
 

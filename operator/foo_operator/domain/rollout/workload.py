@@ -11,17 +11,16 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from foo_operator.domain.checks.check import Check, checks_of
 from foo_operator.domain.config.abort import Abort
 from foo_operator.domain.config.authors import Author
 from foo_operator.domain.config.content import Changes, Content, Excerpt, differing_keys
 from foo_operator.domain.config.references import Source, Use
 from foo_operator.domain.config.snapshots import Snapshot
 from foo_operator.domain.config.template import Fingerprint
-from foo_operator.domain.encoding import Json
-from foo_operator.domain.names import PIN, PROMOTE, WorkloadKey, parse_revision
+from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.rollout.policy import Controls, Policy
 from foo_operator.domain.rollout.state import (
     Binding,
     Outcome,
@@ -30,64 +29,10 @@ from foo_operator.domain.rollout.state import (
     State,
     promote_token,
 )
-from foo_operator.domain.rollout.windows import Opening, Window, windows_of
+from foo_operator.domain.rollout.windows import Opening
 from foo_operator.domain.workloads.health import Health
 
 KeysBySlot = Mapping[str, frozenset[str]]
-
-
-@dataclass(frozen=True, slots=True)
-class Policy:
-    progress_deadline_seconds: int
-    soak_seconds: int
-    halts: bool
-    staged: bool
-    wave: int
-    history_limit: int
-    checks: tuple[Check, ...]
-    windows: tuple[Window, ...]
-
-    @property
-    def problem(self) -> str | None:
-        """What is wrong with it, where the CRD could not tell."""
-        problems = [each.problem for each in self.checks] + [each.problem for each in self.windows]
-        return next(filter(None, problems), None)
-
-    @classmethod
-    def of(cls, rollout: Json) -> Self:
-        """From `spec.rollout`."""
-        return cls(
-            progress_deadline_seconds=rollout.get("progressDeadlineSeconds", 600),
-            soak_seconds=rollout.get("soakSeconds", 60),
-            halts=rollout.get("onFailure") == "Halt",
-            staged=rollout.get("ordering") != "Independent",
-            wave=rollout.get("wave", 0),
-            history_limit=rollout.get("revisionHistoryLimit", 3),
-            checks=checks_of(rollout),
-            windows=windows_of(rollout),
-        )
-
-
-class Controls(NamedTuple):
-    """What a person has set."""
-
-    pin: str | None = None
-    promote: str | None = None
-    suspend: bool = False
-
-    @classmethod
-    def of(cls, body: Json) -> "Controls":
-        annotations = body["metadata"].get("annotations") or {}
-        pin, promote = annotations.get(PIN, "").strip(), annotations.get(PROMOTE)
-        found = cls(pin or None, promote or None, (body.get("spec") or {}).get("suspend", False))
-        return found if any(found) else NO_CONTROLS
-
-    @property
-    def pinned_revision(self) -> int:
-        return parse_revision(self.pin or "")
-
-
-NO_CONTROLS = Controls()
 
 
 @dataclass(frozen=True, slots=True)
@@ -264,32 +209,9 @@ class Workload:
             and change.is_within(self.sources[rejection.slot].whole)
         }
 
-    def revives_rejected(self, snapshots: Mapping[str, Snapshot]) -> bool:
-        """Whether those, by slot, would bring back content that failed or was aborted."""
-        state = self.state
-        has = [state.revision(number).snapshots for number in (state.current, state.last_good)]
-        gains = {
-            slot: snapshot
-            for slot, snapshot in snapshots.items()
-            if not any(self.same_content(ids.get(slot), snapshot.id) for ids in has)
-        }
-        ids = {slot: snapshot.id for slot, snapshot in snapshots.items()}
-        # A halt on an edit rejects nothing here, but its content may have been rejected elsewhere.
-        if any(each.outcome is Outcome.HALTED and each.snapshots == ids for each in state.history):
-            present = {slot: each.visible for slot, each in self.sources.items()}
-            if any(snapshot.content != present.get(slot) for slot, snapshot in gains.items()):
-                return True
-        return any(
-            self.same_content(each.snapshot, gains[each.slot].id)
-            and (each in self.rejections or self._has_moved_on(each))
-            for each in state.rejections
-            # What a person has undone, they may redo.
-            if each.slot in gains and (each.aborted_at or not each.by_hand)
-        )
-
     def _holding(self, rejections: tuple[Rejection, ...]) -> tuple[Rejection, ...]:
         """Of sources that failed together, one that changes lets the others be tried again."""
-        moved_on = {each for each in rejections if not each.by_hand and self._has_moved_on(each)}
+        moved_on = {each for each in rejections if not each.by_hand and self.has_moved_on(each)}
         retried = {each.revision for each in moved_on}
         return tuple(
             each
@@ -304,7 +226,7 @@ class Workload:
         ended = present.ended_abort if present else None
         return bool(rejection.aborted_at and ended and rejection.aborted_at <= ended.time)
 
-    def _has_moved_on(self, rejection: Rejection) -> bool:
+    def has_moved_on(self, rejection: Rejection) -> bool:
         """Its source holds something else by now. One that is missing may come back as it was."""
         change = self.change_in(rejection.slot, rejection.snapshot, rejection.view)
         if change is None or self.missing or self.absent or not self.sources:

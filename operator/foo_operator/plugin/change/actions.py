@@ -14,8 +14,8 @@ from foo_operator.domain.config.content import values_of
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.config.snapshots import snapshot_id
 from foo_operator.domain.names import WorkloadKey
+from foo_operator.domain.rollout.policy import Controls
 from foo_operator.domain.rollout.promoting import promote_annotation
-from foo_operator.domain.rollout.workload import Controls
 from foo_operator.kube.errors import ApiError
 from foo_operator.kube.resources import BY_KIND, CONFIG_GUARDS, FOOS, Json, Resource
 from foo_operator.plugin.change.inspection import Protection

@@ -11,7 +11,7 @@ from foo_operator.domain.encoding import Json, format_time
 from foo_operator.domain.guard.objects import workload_of_guard
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.objects import condition
-from foo_operator.domain.rollout.workload import Controls
+from foo_operator.domain.rollout.policy import Controls
 
 
 def change_documents(subjects: Iterable[Json]) -> list[Json]:

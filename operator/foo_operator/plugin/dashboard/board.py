@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import NoReturn
 
 from foo_operator.domain.rollout import aborting
-from foo_operator.domain.rollout.workload import Policy
+from foo_operator.domain.rollout.policy import Policy
 from foo_operator.kube.resources import Json
 from foo_operator.plugin.change.documents import change_documents
 from foo_operator.plugin.dashboard.journal import Journal
