@@ -76,6 +76,18 @@ def test_a_pod_that_never_gets_ready_is_replaced_at_the_deadline(shape):
     assert (world.reasons(), len(world.serving("a"))) == (REJECTED, 2)
 
 
+@pytest.mark.parametrize("shape", ["ordered", "parallel"])
+@pytest.mark.parametrize("value", ["unready", "crash"])
+def test_a_stateful_set_that_was_created_on_bad_content_gets_the_correction(shape, value):
+    world = fleet(shape, names="")
+    world.secret("db", x=value)
+    world.workload("a", shape, "db")
+    world.wait(100)
+    world.secret("db", x="x2")
+    world.wait(2 * SOAK)
+    assert (serving(world), holding(world, "x2")) == ("a", "a")
+
+
 @rolling
 def test_an_init_container_that_hangs_is_no_sidecar(shape):
     world = fleet(shape)

@@ -23,6 +23,20 @@ def test_a_refused_edit_that_drops_the_last_source_blocks_no_rollback(restart):
     assert world.reasons() == {"a": "InvalidSpec", "b": "HeldBack"}
 
 
+def test_a_refused_edit_with_a_promote_of_aborted_content_makes_its_snapshot_once():
+    world = sharing({"a": "db", "b": "db"})
+    world.set_image("b", "refused")
+    world.secret("db", x="x2")
+    world.wait(10)
+    world.abort("db")
+    world.wait(10)
+    world.promote("b")
+    world.wait(100)
+    written = world.faults.writes
+    world.wait(1000)
+    assert (world.reason("b"), world.faults.writes) == ("InvalidSpec", written)
+
+
 def test_the_soak_of_newer_content_begins_when_its_last_pod_is_ready():
     world = sharing({"a": "db", "b": "db"}, settle_seconds=0)
     world.edit("a", replicas=2)

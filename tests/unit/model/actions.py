@@ -84,7 +84,7 @@ class Actions:
     def delete_workload(self, name):
         for each in self.both():
             each.cluster.delete(each.cluster.workload(name)["kind"], name)
-            del each.cluster.templates[name]
+            each.cluster.templates.pop(name, None)
         self.referee.memory.forget_verdicts_of(name)
         del self.referee.memory.pasts[name]
 
@@ -206,6 +206,7 @@ class Actions:
 
     def delete_guard(self, name):
         self.cluster.delete("ConfigGuard", objects.guard_name(self.cluster.workload(name)))
+        self.referee.memory.lose_status(name)
 
     def set_format(self, name, number):
         """As a later release would, in the copy of the state on a Foo's Deployment."""

@@ -23,6 +23,7 @@ class Backup:
         self.left = [*BEFORE_WORKLOADS, *(n for n in pasts if not world.cluster.get("Foo", n))]
         for name in self.left[len(BEFORE_WORKLOADS) :]:
             pasts[name].backed_up = world.cluster.workload(name)
+            world.referee.memory.lose_status(name)
         for each, saved in self._saved.items():
             for body in each.cluster.all(*GUARDABLE, "Job", "Pod", "ConfigGuard", "Secret"):
                 if not is_foos(body):

@@ -131,6 +131,7 @@ class FooReferee:
             pin = self.cluster.get("Foo", name)["metadata"]["annotations"].get(names.PIN)
             kept = len((running | roles | {int(pin or 0)}) - {0})
             kept += spec["rollout"].get("revisionHistoryLimit", 3)
+            kept += state.revision(state.last_good).outcome is not Outcome.GOOD  # The one that was.
             assert len(state.history) <= kept, f"{name} keeps {state.history}"
             # One more of each source: what is rejected, or was begun.
             assert len(self.cluster.owned("Secret", name)) <= (kept + 1) * sources
@@ -215,9 +216,14 @@ class FooReferee:
 
     def _check_failure(self, name, past, deployment, content, known):
         """Only the application's own health is evidence, and a failure is taken back."""
-        harmful = any(map(self.cluster.is_harmful, (*past.content.values(), _image(deployment))))
+        harmful = self._is_doomed(past, deployment)
         harmful |= bool(known.foo.spec.rollout.policy.checks)
         assert harmful or past.lost_snapshot, f"{name} is innocent"
+        self.rejected = [  # Those that it has tried again now stand or fall with this trial.
+            each
+            for each in self.rejected
+            if each.foo != name or each.stopped or not each.items <= past.content.items()
+        ]
         blamed = past.good is not None and _shape(deployment) == past.good_shape
         if past.lost_snapshot:
             return []
@@ -263,7 +269,9 @@ class FooReferee:
         if gets and not out_of_turn:
             self._check_turn(name, past, gets, known)
         if gets and not (real_edit or forced or is_new) and _shape(old) != past.good_shape:
-            past.good, past.good_shape = past.content, _shape(old)  # The edit is unfinished.
+            # The edit is unfinished. What came with it is the way back, unless that has failed.
+            past.good = past.good if self._is_doomed(past, old) and past.good else past.content
+            past.good_shape = _shape(old)
         if content != past.content or real_edit:
             past.excused, past.moved_at = bool(out_of_turn), next(self._ticks)
         if content != past.content:
@@ -310,7 +318,7 @@ class FooReferee:
         ]
         unproven, mine = gets - self.proven, self._secrets(name)
         running = [other for other in others if self._attempt(other) and self._can_prove(other)]
-        if known.foo.spec.replicas and not own:
+        if known.foo.spec.replicas and past.content == past.good:
             busy = [other for other in running if self._reason(other) != "CheckUnavailable"]
             assert len(busy) < known.settings.max_concurrent_rollouts, f"{name} joins {busy}"
         for other in others:
@@ -371,11 +379,14 @@ class FooReferee:
         """
         pods, _ = pods_of(self.cluster, deployment)
         failing = any(pod["status"].get("phase") == "Running" and not is_ready(pod) for pod in pods)
-        harmful = any(map(self.cluster.is_harmful, (*past.content.values(), _image(deployment))))
+        harmful = self._is_doomed(past, deployment)
         has_no_other_way = past.content == past.good
         if _shape(deployment) != past.good_shape:
             has_no_other_way = not self._serves(owner_of(deployment)) or not known.up_to_date
         return has_no_other_way and harmful and (failing or not known.up_to_date)
+
+    def _is_doomed(self, past, deployment):
+        return any(map(self.cluster.is_harmful, (*past.content.values(), _image(deployment))))
 
     def _serves(self, name):
         return any(map(is_ready, self.cluster.owned("Pod", name)))

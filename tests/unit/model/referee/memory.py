@@ -164,6 +164,11 @@ class Memory:
         self.pasts[name].lost_snapshot = True
         self.forget_verdicts_of(name)
 
+    def lose_status(self, name):
+        """Nothing else records that a first revision has run, so it must be seen to run again."""
+        if (past := self.pasts[name]).revisions == 1:
+            past.good, past.edit_ran = None, False
+
     def forget_verdicts_of(self, name):
         self.rejected = [each for each in self.rejected if each.by != name]
         self.pasts[name].in_turn = self.pasts[name].downed_by = set()

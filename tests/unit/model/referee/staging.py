@@ -161,6 +161,8 @@ class Staging:
         lost = past.content.items() - move.content.items()
         if not lost <= memory.present(name).items():
             return  # The source has moved on.
+        for each in memory.rejected:  # If it has tried one again, that now goes with this trial.
+            each.suspect |= each.by == name and each.items < lost
         was_doubted = lost & memory.doubted
         memory.doubted |= lost
         if not (lost and move.content.keys() == past.content.keys()):
