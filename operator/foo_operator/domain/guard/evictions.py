@@ -3,6 +3,7 @@
 from foo_operator.domain.apply.writes import Evict
 from foo_operator.domain.guard.objects import GuardedPod, Target
 from foo_operator.domain.guard.observed import ObservedGuard
+from foo_operator.domain.rollout.state import Outcome
 from foo_operator.domain.workloads.health import PATIENCE_SECONDS
 
 
@@ -13,6 +14,10 @@ def on_replaced_content(seen: ObservedGuard, target: Target) -> list[Evict]:
         return []
     good = state.revision(state.last_good).snapshots.values()
     on_good = {each.reference for each in map(seen.workload.snapshots.get, good) if each}
+    has_passed = state.revision(state.last_good).outcome is Outcome.GOOD
+    is_left_for_failing = state.revision(state.current).rescue or not has_passed
+    if is_left_for_failing and state.current != state.last_good:
+        on_good = set()
     return [
         _eviction(pod)
         for pod in _unready(seen)

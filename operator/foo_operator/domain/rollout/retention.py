@@ -14,7 +14,7 @@ from foo_operator.domain.config.snapshots import Snapshot
 from foo_operator.domain.encoding import pack
 from foo_operator.domain.rollout.gates import Context, Turn
 from foo_operator.domain.rollout.revisions import unrecorded_snapshots
-from foo_operator.domain.rollout.state import Outcome, Rejection, Revision, State
+from foo_operator.domain.rollout.state import Outcome, Rejection, Revision, State, promote_token
 from foo_operator.domain.rollout.stored import dump_state
 from foo_operator.domain.rollout.workload import Workload
 
@@ -51,11 +51,12 @@ def surplus(
     workload: Workload, state: State, withheld: Collection[str] = ()
 ) -> tuple[Snapshot, ...]:
     # A copy that was made just before a restart or a refusal is about to be used.
+    is_promoted = promote_token(workload.controls.promote) not in (None, state.promote)
     awaited = {
         present.use.source: present.visible
         for slot, present in workload.sources.items()
         if not workload.usable_snapshot(state.current, slot) or slot in workload.pending
-        if slot not in withheld
+        if slot not in withheld or is_promoted
     }
     return tuple(
         snapshot
