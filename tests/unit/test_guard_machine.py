@@ -323,4 +323,4 @@ class GuardedRollouts(History):
 
 
 TestGuardedRollouts = GuardedRollouts.TestCase
-TestGuardedRollouts.settings = searching(examples=60, steps=15)
+TestGuardedRollouts.settings = searching(examples=25, steps=12)

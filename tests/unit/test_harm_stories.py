@@ -78,6 +78,23 @@ def test_a_correction_comes_with_its_edit_while_suspect_content_is_on_trial(shap
     assert world.values("a") == {"x2", "y2"}
 
 
+@pytest.mark.parametrize("edit", ["image", "source"])
+def test_a_cron_job_keeps_the_content_that_came_with_its_edit(edit):
+    world = fleet("rolling", names="a")
+    world.secret("db-staging", x="staging-x", y="staging-y")
+    world.workload("b", "cron", "db" if edit == "image" else "db-staging")
+    world.wait(100)
+    world.secret("db", x="x2")
+    if edit == "image":
+        world.set_image("b", "app-2")
+    else:
+        world.rename_source("b", "db-staging", "db")
+    world.wait(1)
+    world.run_job("b")
+    world.wait(1)
+    assert (world.reason("b"), world.values("b")) == ("Synced", {"x2", "y1"})
+
+
 @rolling
 def test_an_aborted_value_stays_out_of_a_later_release_until_it_is_proven(shape):
     world = fleet(shape)
@@ -142,6 +159,16 @@ def test_a_workload_that_is_held_stays_guarded_until_the_source_is_corrected():
     world.secret("db", x="x2")
     world.wait(DEADLINE)
     assert (is_guarded(world), holding(world, "x2"), serving(world)) == ("", "abc", "abc")
+
+
+def test_a_stuck_trial_of_unproven_content_stays_guarded():
+    world = fleet("rolling", names="a")
+    world.cluster.unschedulable.add("a")
+    world.secret("db", x="x2")
+    world.wait(10)
+    world.label_namespace(None)
+    world.wait(2 * DEADLINE)
+    assert is_guarded(world) == "a"
 
 
 def test_leaving_claims_no_second_victim():

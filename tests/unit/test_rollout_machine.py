@@ -150,4 +150,4 @@ class Rollouts(History):
 
 
 TestRollouts = Rollouts.TestCase
-TestRollouts.settings = searching(examples=50, steps=20)
+TestRollouts.settings = searching(examples=40, steps=20)

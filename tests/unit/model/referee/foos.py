@@ -95,7 +95,12 @@ class FooReferee:
 
     def source_changed(self, secret):
         self._aborted.pop(secret, None)
-        self.rejected = [each for each in self.rejected if secret not in each.together]
+        self.rejected = [
+            each
+            for each in self.rejected
+            if secret != each.secret
+            if stem_of(secret) not in map(stem_of, each.together - {each.secret, None})
+        ]
 
     def forget_verdicts_of(self, name, *, stops_only=False):
         self.rejected = [

@@ -77,6 +77,8 @@ class Staging:
         if past.lost_snapshot:
             past.safe |= gets
             return
+        if is_foos(move.new) and memory.is_restoring():
+            return  # It was not lost with the others, and cannot know that they will be back.
         self._check_not_rejected(move, gets, only_aborts=past.stranded)
         assert not memory.knows("paused"), f"despite paused: {name} gets {gets}"
         if past.stranded:
@@ -205,7 +207,7 @@ class Staging:
         if not marks_of(template_of(move.new)) and not is_foos(move.new):
             self._memory.forget_verdicts_of(move.name)
             self._memory.pasts[move.name] = Past(
-                revisions=past.revisions, had=past.had, promoted=past.promoted
+                revisions=past.revisions, had=past.had, safe=past.safe, promoted=past.promoted
             )
             return
         before = self._memory.content_of(template_of(move.old), move.old) if move.old else {}
