@@ -20,6 +20,7 @@ class Line:
         self.trials: dict[Rank, Change] = {}
         self.proofs: Counter[Proof] = Counter()
         self.objections: dict[Rank, list[Objection]] = {}
+        self._not_awaited: set[Rank] = set()
         self.down: set[Rank] = set()
         self.leaving: dict[Rank, bool] = {}
         """True once the pods are restarting for it."""
@@ -40,6 +41,7 @@ class Line:
                 insort(self._list_for(who), who.rank)
         if trial := who.trials.get(self.source):
             self.trials[who.rank] = trial
+            self._not_awaited.update([] if who.is_awaited else [who.rank])
         if proof := who.proofs.get(self.source):
             self.proofs[proof] += 1
         if objections := [each for each in who.objections if each.source == self.source]:
@@ -55,6 +57,7 @@ class Line:
             ranks = self._list_for(who)
             del ranks[bisect_left(ranks, who.rank)]
         self.trials.pop(who.rank, None)
+        self._not_awaited.discard(who.rank)
         if proof := who.proofs.get(self.source):
             self.proofs -= Counter([proof])
         self.objections.pop(who.rank, None)
@@ -127,7 +130,8 @@ class Line:
         return frozenset(key for key in keys if trial and trial.excerpt.agrees_on(key, source))
 
     def tries_unproven(self, rank: Rank, source: Content) -> bool:
-        return not self.is_proven(self.still_on_trial(rank, source), source)
+        is_proven = self.is_proven(self.still_on_trial(rank, source), source)
+        return not (is_proven or rank in self._not_awaited)
 
     def queued(self) -> Iterator[Rank]:
         """In their order, less those that cannot go."""

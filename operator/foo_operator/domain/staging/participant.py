@@ -76,6 +76,8 @@ class Participant:
     trials: Mapping[Source, Change] = field(default_factory=dict)
     running: bool = False
     """Those trials are going on."""
+    is_awaited: bool = True
+    """If not, they neither go on nor can give way, so the others try the content without them."""
     awaits_check: bool = False
     window: Opening = _ALWAYS_OPEN
     proofs: Mapping[Source, Proof] = field(default_factory=dict)
@@ -113,7 +115,12 @@ class Participant:
             if (wish := self.wishes.get(source))
         }
         return replace(
-            self, wishes={}, trials={**self.trials, **begun}, running=True, awaits_check=False
+            self,
+            wishes={},
+            trials={**self.trials, **begun},
+            running=True,
+            is_awaited=True,
+            awaits_check=False,
         )
 
     def left(self) -> Self:
@@ -152,6 +159,7 @@ def participant_of(workload: Workload) -> Participant | None:
         can_prove=_can_prove(workload),
         trials=trials,
         running=bool(trials) and workload.trial_is_running,
+        is_awaited=not trials or workload.trial_is_running or _can_give_way(workload),
         awaits_check=workload.awaits_check,
         window=workload.window if workload.pending else _ALWAYS_OPEN,
         proofs=_proofs(workload),
@@ -196,8 +204,11 @@ def _is_on_trial(workload: Workload) -> bool:
     state, controls = workload.state, workload.controls
     if state.phase is not Phase.TRYING or controls.pin or controls.suspend:
         return False
-    can_give_way = not state.out_of_turn and workload.can_switch_to(state.last_good)
-    return workload.can_run_a_trial or can_give_way
+    return workload.can_run_a_trial or _can_give_way(workload)
+
+
+def _can_give_way(workload: Workload) -> bool:
+    return not workload.state.out_of_turn and workload.can_switch_to(workload.state.last_good)
 
 
 def _can_prove(workload: Workload) -> bool:
