@@ -83,7 +83,9 @@ class Harm:
         assert not memory.knows("missing", name), f"a start without a source: {name}"
         assert not memory.knows("blocked"), f"a start without the webhook: {name}"
         self._check_admitted(move, "all", "snapshots")
-        if stops_serving(move.new) and not move.past.promoted:
+        # The owner's edit took the marks off, and Kubernetes is replacing these pods anyway.
+        is_mid_edit = any(marks_of(pod) for pod in memory.pods(name) if is_ready(pod))
+        if stops_serving(move.new) and not (move.past.promoted or is_mid_edit):
             oldest, secrets = min(map(created_at, memory.pods(name))), memory.secrets(name)
             ran = set().union(*memory.ran.values())
             for (source, key), value in move.content.items() - ran:
