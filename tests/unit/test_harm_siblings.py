@@ -235,3 +235,15 @@ def test_a_held_workload_whose_snapshot_was_refused_says_why_it_stays():
     world.faults.refuses_snapshots = False
     world.wait(2 * DEADLINE)
     assert (world.reason("a"), world.serving("a")) == ("ConfigMissing", before)
+
+
+def test_an_edit_just_after_leaving_is_not_taken_for_what_admission_added():
+    world = fleet("on-delete", names="a")
+    world.label_namespace(None)
+    world.wait(SOAK)
+    world.secret("db", x="x2")
+    world.label_namespace("true")
+    world.set_image("a", "app-2")
+    world.delete_pods("a")
+    world.wait(1)
+    assert world.values("a") == {"x2", "y1"}

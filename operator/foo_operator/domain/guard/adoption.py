@@ -27,7 +27,7 @@ def in_step_with_marks(workload: Workload, target: Target, now: float) -> State:
     state, marks = with_lingering(workload, workload.state), target.marks
     if marks.id == state.delivered:
         state = replace(state, replacing="")
-        is_our_write = state.own_generation == target.generation and state.current
+        is_our_write = marks and state.own_generation == target.generation
         return _with_what_admission_added(workload, state) if is_our_write else state
     marked = {} if marks.id == state.replacing else marked_snapshots(workload, marks)
     if not marked or revives_rejected(workload, marked):
