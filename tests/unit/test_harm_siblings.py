@@ -238,12 +238,52 @@ def test_a_held_workload_whose_snapshot_was_refused_says_why_it_stays():
 
 
 def test_an_edit_just_after_leaving_is_not_taken_for_what_admission_added():
-    world = fleet("on-delete", names="a")
+    world = fleet("on-delete", names="ab")
     world.label_namespace(None)
     world.wait(SOAK)
     world.secret("db", x="x2")
     world.label_namespace("true")
-    world.set_image("a", "app-2")
-    world.delete_pods("a")
+    world.set_image("b", "app-2")
+    world.delete_pods("b")
     world.wait(1)
-    assert world.values("a") == {"x2", "y1"}
+    assert world.values("b") == {"x2", "y1"}
+
+
+def test_dropped_marks_are_not_put_back_while_pods_would_not_get_their_snapshots():
+    world = fleet("ordered", names="a", guarded=False)
+    world.label_namespace("true")
+    world.wait(SOAK)
+    world.faults.webhook_blocked = True
+    world.undo("a")
+    world.wait(DEADLINE)
+    assert world.reason("a") == "InvalidSpec"
+    world.faults.webhook_blocked = False
+    world.wait(DEADLINE)
+    assert world.reason("a") == "Synced"
+
+
+def test_a_value_stays_suspect_although_a_wider_change_has_failed_since():
+    world = rejected("rolling")
+    world.options("a", rollout={"revisionHistoryLimit": 0})
+    world.secret("db", y="y2")
+    world.wait(DEADLINE)
+    world.secret("db", y="y3")
+    world.set_image("c", "app-2")
+    world.wait(1)
+    assert world.values("c") == {"x1", "y1"}
+
+
+def test_a_cron_job_that_has_run_no_job_proves_nothing():
+    world = fleet("rolling", "db/x", names="a")
+    world.workload("c", "cron", "db")
+    world.wait(SOAK)
+    world.options("c", rollout={"wave": 1})
+    world.settings(paused=True)
+    world.secret("db", y="crash")
+    world.workload("b", "cron", "db")
+    world.wait(SOAK)
+    world.secret("db", x="x2")
+    world.settings(paused=False)
+    world.wait(DEADLINE)
+    config = world.status("c")["config"]
+    assert (config["current"], config["lastGood"]) == (2, 1)

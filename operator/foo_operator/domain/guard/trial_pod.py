@@ -31,7 +31,9 @@ def before_restart(
     is_promoted = state.promote != before.promote
     is_risky = (workload.would_stop_serving or workload.health.inconclusive) and not is_promoted
     is_risky = is_risky or not before.current
-    if (is_unproven and is_risky) or (state.leaving and not before.leaving):
+    # The owner's write went past the webhook, and dropped the marks.
+    marks_again = wanted and not (target.marks or before.replacing or is_promoted)
+    if (is_unproven and is_risky) or marks_again or (state.leaving and not before.leaving):
         return [would_start(target, wanted)]
     return []
 

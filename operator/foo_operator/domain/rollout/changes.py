@@ -18,6 +18,7 @@ from foo_operator.domain.rollout.step import Confirm, Step
 from foo_operator.domain.rollout.transitions import (
     begin_trial,
     switch_and_take_edit,
+    with_late_sources,
 )
 from foo_operator.domain.rollout.withholding import Withheld, last_good
 from foo_operator.domain.rollout.workload import KeysBySlot, Workload
@@ -159,7 +160,7 @@ def replace_lost_snapshots(
     step = start(
         workload, state, candidate_for(workload, {**withheld.instead, **left}), context.now
     )
-    return replace(step, confirm=confirm)
+    return replace(step, state=with_late_sources(step.state), confirm=confirm)
 
 
 def start(

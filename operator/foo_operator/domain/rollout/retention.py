@@ -104,7 +104,7 @@ def _standing_rejections(workload: Workload, state: State, turn: Turn) -> set[Re
             latest[each.slot] = each
         if renamed and snapshot.source in turn.holding:
             for_others[snapshot.source] = each
-    own = {*(latest | {**workload.suspect_here, **workload.rejected_here}).values()}
+    own = {*(latest | dict(workload.rejected_here)).values(), *workload.suspect_here.values()}
     # Without the source that has changed, those that failed with it would be held again.
     retried = {each.revision for each in own if each not in workload.rejections}
     own.update(each for each in state.rejections if each.revision in retried)

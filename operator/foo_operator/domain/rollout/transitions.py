@@ -124,9 +124,11 @@ def succeed(workload: Workload, state: State, now: float) -> State:
     """Makes what is current the last good. Whatever it holds is no longer rejected."""
     if state.current != state.last_good:
         good = _dated(state.revision(state.current), Outcome.GOOD, now)
+        # A CronJob passes without a Job on what is proven elsewhere, and so proves nothing more.
+        has_run = not workload.runs_jobs or workload.health.completed or state.soaking_since
         state = replace(
             state.with_revision(replace(good, failure=None, blamed=False, rescue=False)),
-            proven=state.proven or bool(workload.on_trial),
+            proven=state.proven or bool(workload.on_trial and has_run),
             rejected=0 if state.rejected == state.current else state.rejected,
             rejections=tuple(
                 each
@@ -180,6 +182,19 @@ def take_back(
     """Records that of the current revision. The caller says what the pods go back to."""
     left = replace(_dated(state.revision(state.current), Outcome.ROLLED_BACK, now), failure=cause)
     return reject(state.with_revision(left), left, sources, by_hand=by_hand)
+
+
+def with_late_sources(state: State) -> State:
+    """A source that has only now appeared has no earlier content, so a rollback keeps this."""
+    good, current = state.revision(state.last_good), state.revision(state.current)
+    if (
+        not (state.last_good and state.has_good_template)
+        or good.snapshots.keys() >= current.snapshots.keys()
+    ):
+        return state
+    completed = replace(good, snapshots={**current.snapshots, **good.snapshots})
+    history = tuple(completed if each is good else each for each in state.history)
+    return replace(state, history=history, proven=False)
 
 
 def start_over(state: State, now: float) -> State:

@@ -204,7 +204,7 @@ class Workload:
         """The slots whose present content holds every value of a change that was rejected here."""
         return {
             rejection.slot: rejection
-            for rejection in self.state.rejections
+            for rejection in reversed(self.state.rejections)  # The first is the narrowest.
             if (change := self._touching_a_change(rejection))
             and change.is_within(self.sources[rejection.slot].whole)
         }

@@ -386,7 +386,7 @@ class FooReferee:
         failing = any(pod["status"].get("phase") == "Running" and not is_ready(pod) for pod in pods)
         harmful = self._is_doomed(past, deployment)
         has_no_other_way = past.content == past.good
-        if _shape(deployment) != past.good_shape:
+        if _shape(deployment) != past.good_shape or self.cluster.is_harmful(_image(deployment)):
             has_no_other_way = not self._serves(owner_of(deployment)) or not known.up_to_date
         return has_no_other_way and harmful and (failing or not known.up_to_date)
 
