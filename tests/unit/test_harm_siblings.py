@@ -287,3 +287,12 @@ def test_a_cron_job_that_has_run_no_job_proves_nothing():
     world.wait(DEADLINE)
     config = world.status("c")["config"]
     assert (config["current"], config["lastGood"]) == (2, 1)
+
+
+def test_a_failed_enrolment_is_not_begun_again_in_the_moment_without_pods():
+    world = fleet("recreate", names="a", guarded=False)
+    world.set_image("a", "crash")
+    world.wait(SOAK)
+    world.label_namespace("true")
+    world.wait(DEADLINE)
+    assert world.reason("a") == "ConfigRolledBack"

@@ -21,7 +21,8 @@ def while_guarded(
     state = workload.state
     if not is_asked_for:
         return replace(workload, leaving=Leaving(_sources_of(target), state.leaving))
-    restarts_pods = target.counts.replicas > 0 and target.progress.wanted > 0
+    # After a failed enrolment it may be without pods for a moment, which is no fresh start.
+    restarts_pods = (target.counts.replicas > 0 or state.enrolling) and target.progress.wanted > 0
     if state.current or not (workload.sources and restarts_pods):
         return workload
     is_at_risk = oldest_pod is not None and workload.would_stop_serving

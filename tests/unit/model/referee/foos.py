@@ -296,6 +296,8 @@ class FooReferee:
         for each in self.rejected:
             applies = each.foo == name or (self._is_staged(name) and self._is_staged(each.foo))
             in_time = each.known_since < known.tick and known.up_to_date
+            # A new name for a source that failed together with this one is a change of it.
+            applies &= each.together - {each.secret} <= {*self._secrets(each.foo).values(), None}
             if applies and in_time and each.secret in secrets and (each.stopped or not rescue):
                 assert not each.items & gets, f"{name} gets {gets}, despite {each}"
 

@@ -80,7 +80,8 @@ class Harm:
         assert not memory.knows("label", name, "false"), f"unasked: {name} gets marks"
         if not self._ends_a_serving_pod(move):
             return
-        assert not memory.knows("missing", name), f"a start without a source: {name}"
+        has_all = marks_of(template_of(move.new)).keys() >= {*memory.secrets(name).values()}
+        assert has_all or not memory.knows("missing", name), f"a start without a source: {name}"
         assert not memory.knows("blocked"), f"a start without the webhook: {name}"
         self._check_admitted(move, "all", "snapshots")
         # The owner's edit took the marks off, and Kubernetes is replacing these pods anyway.

@@ -28,7 +28,9 @@ class Staging:
         past = move.past
         if move.content != past.content:
             self._check_going_back(move)
-        if past.unseen_edit and move.gets <= past.came_with_edit:
+        # What an edit has left out follows as a change, and must then keep to the turns.
+        is_left_out = any(each.items & move.gets for each in self._memory.rejected)
+        if past.unseen_edit and move.gets <= past.came_with_edit and not is_left_out:
             self._check_edit(move)
         else:
             self._check_change(move, owners=False)
@@ -161,10 +163,10 @@ class Staging:
         """Only the application's own health is evidence. What is taken back for it is rejected."""
         memory, (name, past, old, *_) = self._memory, move
         lost = past.content.items() - move.content.items()
-        if not lost <= memory.present(name).items():
-            return  # The source has moved on.
         for each in memory.rejected:  # If it has tried one again, that now goes with this trial.
             each.suspect |= each.by == name and each.items < lost
+        if not lost <= memory.present(name).items():
+            return  # The source has moved on.
         was_doubted = lost & memory.doubted
         memory.doubted |= lost
         if not (lost and move.content.keys() == past.content.keys()):
