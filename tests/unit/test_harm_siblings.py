@@ -296,3 +296,27 @@ def test_a_failed_enrolment_is_not_begun_again_in_the_moment_without_pods():
     world.label_namespace("true")
     world.wait(DEADLINE)
     assert world.reason("a") == "ConfigRolledBack"
+
+
+def test_a_template_that_admission_rewrites_keeps_its_marks_until_its_snapshots_are_restored():
+    world = rejected("rolling")
+    world.faults.rewrites_images = True
+    backup = Backup(world)
+    backup.restore("sources", "a", "b", "c")
+    world.wait(20)
+    backup.restore()
+    world.wait(DEADLINE)
+    assert (world.reasons(), holding(world, "crash")) == (REJECTED, "")
+
+
+def test_an_edit_back_to_the_template_that_it_left_with_brings_the_present_content():
+    world = fleet("on-delete", names="ab")
+    world.label_namespace(None)
+    world.wait(SOAK)
+    world.set_image("b", "app-2")
+    world.secret("db", x="x2")
+    world.label_namespace("true")
+    world.set_image("b", "app")
+    world.delete_pods("b")
+    world.wait(1)
+    assert world.values("b") == {"x2", "y1"}

@@ -17,6 +17,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from foo_operator.domain.config.references import Source
+from foo_operator.domain.config.template import Fingerprint
 from foo_operator.domain.encoding import Json
 from foo_operator.domain.guard.adoption import marked_snapshots, revives_rejected
 from foo_operator.domain.guard.marks import Marks, label_value
@@ -64,12 +65,11 @@ def is_unedited(new: Target, old: Target, stored: Stored) -> bool:
 
 def keeps_marks_when_created(seen: ObservedGuard, new: Target, *, is_asked_for: bool) -> bool:
     """`seen` is the workload with those marks."""
-    named, is_as_marked = new.marks.references(), new.marks.template_digest == new.template_digest
-    if named <= seen.copies.keys():
-        return is_as_marked or is_restored(new, seen.copies)
+    if new.marks.references() <= seen.copies.keys():
+        return new.marks.template_digest == new.template_digest or is_restored(new, seen.copies)
     # Those that another workload owns are about to be collected along with it.
     is_doomed = any(copy.controller or copy.deleting for copy in seen.objects.copies)
-    return is_as_marked and is_asked_for and not is_doomed
+    return is_asked_for and not is_doomed
 
 
 def objection_to_undo(before: ObservedGuard, after: ObservedGuard, marks: Marks) -> str | None:
@@ -104,6 +104,8 @@ def observe_edit(
     subject = before.subject
     if before.found:
         state = observe(before, settings, now).workload.state
+        if state.leaving:  # Its template may have been edited since, and the state not told.
+            state = replace(state, template=Fingerprint())
         subject = replace(
             subject, workload_uid=new.uid, stored=state if state.latest else subject.stored
         )
