@@ -31,8 +31,8 @@ def is_ready(workload: Workload) -> bool:
     state = workload.state
     if not (workload.leaving and state.current):
         return bool(workload.leaving)
-    # A trial that is stuck will go on. One that is idle, or needs a Job, may never end.
-    is_stuck = workload.on_trial and not (workload.idle or workload.runs_jobs)
+    # A trial that is stuck, or needs a Job, will go on. One that is idle may never end.
+    is_stuck = workload.on_trial and not workload.idle
     is_judged = state.phase is Phase.TRYING and (workload.trial_is_running or is_stuck)
     is_open = workload.pending or workload.has_real_edit or state.phase is Phase.HALTED
     return not (is_judged or is_open)
