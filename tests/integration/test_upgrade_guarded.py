@@ -239,7 +239,7 @@ def suspended(scene):
 
 def failed_enrolment(scene):
     scene.set("one")
-    a, b = (scene.create(name, pod("db"), soak(0)) for name in "ab")
+    a, b = (scene.create(name, pod("db"), soak(0, wave=wave)) for wave, name in enumerate("ab"))
     for app in (a, b):
         app.wait_for_rollout()
     found = [a.template(), b.template()]
