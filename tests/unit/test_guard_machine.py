@@ -287,6 +287,10 @@ class GuardedRollouts(History):
     def mend_everything(self):
         world = self.world
         self.end_all_troubles((0, 0))
+        goods = [(past.good or {}).values() for past in world.referee.memory.pasts.values()]
+        if any(self.cluster.is_harmful(value) for good in goods for value in good):
+            self.correct_all()  # A rescue on old content that fails may be rejected with it.
+            world.wait(1500)
         self.correct_all()
         world.label_namespace("true")
         for name in GUARDED:

@@ -64,6 +64,8 @@ def _check_is_not_stuck(memory, guarded, workload, pod):
         return
     if not marks_of(template) or template != template_of(workload):
         return
+    if not marks_of(pod):
+        return  # It was made while the workload was not guarded, and is not the operator's to end.
     new, _ = pods_of(cluster, workload)
     if any(other is not pod and not is_ready(other) for other in new):
         return  # Kubernetes may be waiting for that one.

@@ -86,7 +86,8 @@ class Staging:
         if past.stranded:
             return
         secrets = memory.secrets(name) | ({} if is_foos(move.new) else _secrets(move.new))
-        past.taken_from |= {item: secrets[item[0][0]] for item in gets}
+        sources = {source for (source, _), _ in gets}  # Their other keys come from there too.
+        past.taken_from |= {i: secrets[i[0][0]] for i in gets | past.in_turn if i[0][0] in sources}
         for other in self._rivals(name, gets):
             its = self._cluster.workload(other)
             assert not (its and self._can_prove(other, its)), (
