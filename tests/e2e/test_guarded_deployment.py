@@ -35,8 +35,10 @@ def wait_until_on_snapshots(*workloads):
 
 
 def admitted_sources(ns, workload):
-    """What one more pod would read. A dry run meets the webhook as a real pod does."""
+    """What one more pod of its own would read. A dry run meets the webhook as a real pod does."""
     pod = {"apiVersion": "v1", "kind": "Pod"} | workload.template()
+    running = workload.pods()[0]["metadata"]
+    pod["metadata"] |= {key: running[key] for key in ("labels", "ownerReferences")}
     pod["metadata"]["name"] = "probe"
     return sources_of(ns.create(pod, dryRun="All"))
 
