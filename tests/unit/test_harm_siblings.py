@@ -151,6 +151,17 @@ def test_an_undo_brings_back_no_content_that_an_edit_had_halted_on():
     assert (holding(world, "x3"), pods(world)) == ("abc", before)
 
 
+def test_an_undo_does_not_vouch_for_content_that_follows_it_at_once():
+    world = fleet("rolling", "db", "tls", names="a")
+    world.secret("db", x="x2")
+    world.wait(3 * SOAK)
+    world.undo("a")
+    world.secret("tls-2", cert="crash")
+    world.rename_source("a", "tls", "tls-2")
+    world.wait(DEADLINE)
+    assert (world.reason("a"), holding(world, "crash")) == ("ConfigRolledBack", "")
+
+
 def test_going_back_behind_an_edit_that_the_operator_missed_is_an_edit():
     world = fleet("ordered", names="a")
     world.stop()

@@ -100,11 +100,16 @@ def _adopt(workload: Workload, marked: Mapping[str, Snapshot], retry: int, now: 
     revision = replace(candidate.revision, snapshots={slot: s.id for slot, s in marked.items()})
     revision = replace(revision, retries=retry)
     number = revision.number
+    undone = [] if number == state.current or revision.failure else _undone(workload, marked)
+    if undone:
+        state = take_back(state, "it was undone by hand", undone, now, by_hand=True)
+    # An edit may have followed the undo before the leader saw either.
+    earlier = recorded_snapshots(state)
+    has_new_content = any(marked[slot].id not in earlier for slot in workload.pending)
 
     if number == state.current:
         state = switch_and_take_edit(workload, state.with_revision(revision), number, now)
-    elif (undone := _undone(workload, marked)) and not revision.failure:
-        state = take_back(state, "it was undone by hand", undone, now, by_hand=True)
+    elif undone and not has_new_content:
         # The person vouches for it, which is no proof for others.
         proven = state.proven and number == state.last_good
         state = replace(state.with_revision(revision), last_good=number, proven=proven)

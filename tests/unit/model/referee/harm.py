@@ -108,7 +108,8 @@ class Harm:
         pending = memory.present(name).items() - past.content.items()
         for each in memory.rejected:
             applies = each.known and each.secrets & {*memory.secrets(name).values()}
-            assert each.suspect or not (applies and each.items & pending), (
+            is_rescue = past.stranded and each.by
+            assert each.suspect or is_rescue or not (applies and each.items & pending), (
                 f"leaves onto {each}: {name}"
             )
         if self._ends_a_serving_pod(move):

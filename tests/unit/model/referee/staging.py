@@ -218,7 +218,7 @@ class Staging:
         if past.is_new:
             past.safe |= content.items()
         if content != past.content:
-            is_trial = not content.items() <= past.safe
+            is_trial = not content.items() <= past.safe or (past.is_new and past.content)
             past.trials = [*past.trials, now] if is_trial else []
             past.content, past.since, past.revisions = content, now, past.revisions + 1
         past.in_turn = past.in_turn & content.items()
