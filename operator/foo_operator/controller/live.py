@@ -12,7 +12,7 @@ from foo_operator.domain.guard.marks import label_value
 from foo_operator.domain.guard.objects import Job
 from foo_operator.domain.names import GUARDED, WorkloadKey
 from foo_operator.domain.rollout.step import Confirm
-from foo_operator.domain.workloads.pods import parse_pod
+from foo_operator.domain.workloads.pods import first_created, parse_pod
 from foo_operator.kube.client import Client
 from foo_operator.kube.resources import BY_KIND, PODS
 from foo_operator.runtime.cache import Origin
@@ -58,8 +58,7 @@ class LiveReads:
         if target := self._cache.guards.needs_oldest_pod(key):
             listed = self._client.items(PODS, key.namespace, labelSelector=target.selector)
             pods = [parse_pod(body) async for body in listed if belongs_to(key, body["metadata"])]
-            created = (pod.created for pod in pods if not (pod.finished or pod.terminating))
-            self._cache.guards.note_oldest_pod(target, min(created, default=None))
+            self._cache.guards.note_oldest_pod(target, first_created(pods))
 
     async def absent_snapshots(self, key: WorkloadKey, named: set[Source]) -> set[Source]:
         """Anyone may ask, by a forged pod. So it lists only snapshots, and twice at most."""

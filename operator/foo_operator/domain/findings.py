@@ -29,10 +29,8 @@ def most_pressing(
     settings: Settings,
 ) -> Finding | None:
     """None if all is well."""
-    finding, warning = (
-        _most_pressing(subject, workload, plan, results, pods, settings),
-        plan.step.warning,
-    )
+    finding = _most_pressing(subject, workload, plan, results, pods, settings)
+    warning = plan.step.warning
     if finding and warning not in finding.message:
         return finding._replace(message=f"{finding.message} {warning}")
     return finding

@@ -26,6 +26,7 @@ from foo_operator.domain.rollout.workload import Present, Workload
 from foo_operator.domain.settings import Settings
 from foo_operator.domain.workloads.health import Health
 from foo_operator.domain.workloads.kinds import KINDS
+from foo_operator.domain.workloads.pods import first_created
 
 REFUSAL_SECONDS = 5
 
@@ -172,7 +173,7 @@ def observe(
             replace(workload, state=in_step_with_marks(workload, target, now)),
             target,
             sources,
-            _oldest(pods) if target.has_own_marks else objects.oldest_pod,
+            first_created(pods) if target.has_own_marks else objects.oldest_pod,
             is_asked_for=is_asked_for(target, objects.namespace_label),
         )
     elif isinstance(found, Target) and isinstance(in_status, State) and in_status.leaving:
@@ -255,12 +256,8 @@ def _recovered(objects: GuardObjects, target: Target | None, copies: recovery.Co
     copy = recovery.newest_copy(copies)
     if isinstance(copy, LaterFormat) or not (target and (copy or target.has_own_marks)):
         return copy
-    oldest_pod = _oldest(objects.pods) or math.inf
+    oldest_pod = first_created(objects.pods) or math.inf
     return recovery.recovered(copy, target, copies, objects.subject.controls.promote, oldest_pod)
-
-
-def _oldest(pods: Sequence[GuardedPod]) -> float | None:
-    return min((pod.created for pod in pods if not (pod.finished or pod.terminating)), default=None)
 
 
 def _left_by_deleted(state: State | None) -> State:

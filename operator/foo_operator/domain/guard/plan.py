@@ -64,10 +64,8 @@ def snapshot_creations(
     """The first carries the state so far, so that it is there wherever the new marks lead."""
     state, creations, size = seen.workload.state, [], 0
     for snapshot in reversed(snapshots):
-        kind, body = (
-            snapshot.source.kind,
-            snapshot_body(snapshot, seen.sources.get(snapshot.source)),
-        )
+        kind = snapshot.source.kind
+        body = snapshot_body(snapshot, seen.sources.get(snapshot.source))
         annotations = body["metadata"]["annotations"]
         annotations[names.WORKLOAD] = f"{target.kind}/{target.name}"
         if not target.uid:

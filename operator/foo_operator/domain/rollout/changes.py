@@ -98,7 +98,7 @@ def _rescue(
 
 def _is_stranded(workload: Workload, state: State) -> bool:
     """The pods of a failing edit are no emergency while those from before it serve."""
-    is_edit = state.template_is_new or not state.has_good_template
+    is_edit = state.edit_may_be_at_fault
     has_no_other_way = not workload.serving if is_edit else state.phase is Phase.SETTLED
     return has_no_other_way and workload.health.stopped_working
 

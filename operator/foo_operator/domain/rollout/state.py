@@ -157,6 +157,10 @@ class State:
         """Cosmetic edits aside."""
         return self.template.substance == self.good_template.substance
 
+    @property
+    def edit_may_be_at_fault(self) -> bool:
+        return self.template_is_new or not self.has_good_template
+
     def revision(self, number: int) -> Revision:
         for each in self.history:
             if each.number == number:

@@ -146,7 +146,7 @@ def fail(
     workload: Workload, state: State, cause: str, suspects: Sequence[Binding], now: float
 ) -> State:
     """The suspects are to blame only under the last good template, and only if that has run."""
-    is_new = state.template_is_new or not state.has_good_template
+    is_new = state.edit_may_be_at_fault
     halted = replace(
         state, phase=Phase.HALTED, soaking_since=0, carried_soak=0, template_is_new=is_new
     )

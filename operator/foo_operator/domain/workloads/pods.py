@@ -7,6 +7,7 @@ says anything about the configuration, so `disrupted` and `has_run` keep them ou
 
 import re
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from foo_operator.domain import names
@@ -103,6 +104,11 @@ def parse_pod(body: Json) -> Pod:
         evicted_at=_evicted_at(status, created),
         detail=blocked or _last_exit(worst) or _unscheduled(status),
     )
+
+
+def first_created(pods: Iterable[Pod]) -> float | None:
+    """Of those that have not ended and are not about to."""
+    return min((pod.created for pod in pods if not (pod.finished or pod.terminating)), default=None)
 
 
 def has_exited_with_error(status: Json) -> bool:
