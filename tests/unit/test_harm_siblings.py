@@ -331,3 +331,42 @@ def test_an_edit_back_to_the_template_that_it_left_with_brings_the_present_conte
     world.delete_pods("b")
     world.wait(1)
     assert world.values("b") == {"x2", "y1"}
+
+
+@pytest.mark.parametrize("shape", ["partition", "on-delete"])
+def test_a_refused_pod_is_missed_although_no_pod_is_due_for_the_template(shape):
+    world = fleet(shape, names="a", replicas=2)
+    world.faults.refuses_pods = "snapshots"
+    for each in world.both():
+        each.cluster.delete("Pod", each.cluster.owned("Pod", "a")[-1]["metadata"]["name"])
+    world.wait(SOAK)
+    assert len(world.serving("a")) == 2
+
+
+@pytest.mark.parametrize("shape", ["recreate", "ordered"])
+def test_a_workload_that_has_yet_to_report_its_pods_is_not_started_without_a_source(shape):
+    world = fleet(shape, "db", "tls", names="a", guarded=False)
+    before = pods(world)
+    world.delete_workload("a")
+    world.workload("a", shape, "db", "tls")
+    world.delete_secret("tls")
+    world.label_namespace("true")
+    world.let_the_leader_work()
+    assert (pods(world), world.snapshots("a")) == (before, [])
+
+
+def test_a_partition_keeps_the_snapshots_of_the_template_that_it_was_restored_with():
+    world = fleet("partition", names="a")
+    world.options("a", rollout={"revisionHistoryLimit": 0})
+    world.secret("db", x="x2")
+    world.set_image("a", "app-2")
+    world.wait(SOAK)
+    Backup(world).restore()
+    world.wait(DEADLINE)
+    world.edit("a", replicas=0)
+    world.secret("db", x="x3")
+    world.set_image("a", "app-3")
+    world.wait(DEADLINE)
+    world.edit("a", replicas=1)
+    world.wait(SOAK)
+    assert serving(world) == "a"

@@ -116,6 +116,9 @@ class Controllers:
         if workload["kind"] == "DaemonSet":
             fields = ("currentNumberScheduled", "updatedNumberScheduled", "numberAvailable")
             status["desiredNumberScheduled"] = workload["spec"]["replicas"]
+        if workload["kind"] == "StatefulSet":
+            status["currentRevision"] = hash_of(self._settled[workload["metadata"]["uid"]])
+            status["updateRevision"] = hash_of(workload["spec"]["template"])
         if workload["kind"] == "Deployment" and self._refusal:
             failure = {"type": "ReplicaFailure", "status": "True", "message": self._refusal}
             failure["lastTransitionTime"] = format_time(self._cluster.now)

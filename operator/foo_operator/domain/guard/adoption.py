@@ -27,6 +27,8 @@ def in_step_with_marks(workload: Workload, target: Target, now: float) -> State:
     state, marks = with_lingering(workload, workload.state), target.marks
     if marks.id == state.delivered:
         state = replace(state, replacing="")
+        if target.progress.has_one_template:  # As after a restore, or a time without replicas.
+            state = with_lingering(workload, replace(state, lingering=0))
         is_our_write = marks and state.own_generation == target.generation
         return _with_what_admission_added(workload, state) if is_our_write else state
     marked = {} if marks.id == state.replacing else marked_snapshots(workload, marks)

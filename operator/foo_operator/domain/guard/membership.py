@@ -22,7 +22,10 @@ def while_guarded(
     if not is_asked_for:
         return replace(workload, leaving=Leaving(_sources_of(target), state.leaving))
     # After a failed enrolment it may be without pods for a moment, which is no fresh start.
-    restarts_pods = (target.counts.replicas > 0 or state.enrolling) and target.progress.wanted > 0
+    # A controller that has yet to report on a new workload may have made or adopted pods already.
+    is_unreported = bool(target.uid) and not target.progress.observed
+    may_have_pods = target.counts.replicas > 0 or state.enrolling or is_unreported
+    restarts_pods = may_have_pods and target.progress.wanted > 0
     if state.current or not (workload.sources and restarts_pods):
         return workload
     is_at_risk = oldest_pod is not None and workload.would_stop_serving

@@ -47,7 +47,7 @@ def overdue_at(seen: ObservedGuard, target: Target) -> float | None:
         return min((job.created + POD_OVERDUE_SECONDS for job in jobs), default=None)
     if target.progress.create_failure:
         return 0
-    is_short = target.counts.replicas < target.progress.wanted and all(p.ready for p in pods)
+    is_short = target.progress.lacks_pods and all(p.ready for p in pods)
     return seen.workload.state.started + POD_OVERDUE_SECONDS if is_short else None
 
 

@@ -16,6 +16,7 @@ class _DaemonSets(WorkloadKind):
             observed=is_observed(body),
             rolled_out=set(self.counts(status)) == {nodes},
             wanted=0 if on_delete else nodes,
+            lacks_pods=self.counts(status).replicas < nodes,
             partial=on_delete,
         )
 

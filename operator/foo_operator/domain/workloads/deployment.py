@@ -17,6 +17,7 @@ class _Deployments(WorkloadKind):
             observed=is_observed(body),
             rolled_out=set(self.counts(status)) == {spec["replicas"]},
             wanted=spec["replicas"],
+            lacks_pods=self.counts(status).replicas < spec["replicas"],
             paused=spec.get("paused", False),
             keeps_old_template=spec.get("paused", False),
             overdue=condition(status, "Progressing").get("reason") == "ProgressDeadlineExceeded",

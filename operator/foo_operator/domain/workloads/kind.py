@@ -26,11 +26,15 @@ class Progress:
     rolled_out: bool
     """Every pod that it wants is new and available, and no other is left."""
     wanted: int
+    lacks_pods: bool = False
+    """It has fewer than its spec asks for, of whichever template."""
     paused: bool = False
     partial: bool = False
     """By its strategy only some pods get a new template. `wanted` is the least that must."""
     keeps_old_template: bool = False
     """If a pod were missing, the controller might make it from an earlier template."""
+    has_one_template: bool = False
+    """The controller reports that it has let go of every earlier one."""
     overdue: bool | None = None
     """The controller reports that the rollout has stood still too long. None: it never does."""
     create_failure: tuple[float, str] | None = None

@@ -8,15 +8,18 @@ class _StatefulSets(WorkloadKind):
     name = "StatefulSet"
 
     def progress(self, body: Json) -> Progress:
-        replicas = body["spec"]["replicas"]
-        kept_back, counts = _kept_back(body["spec"]), self.counts(body.get("status") or {})
+        replicas, status = body["spec"]["replicas"], body.get("status") or {}
+        kept_back, counts = _kept_back(body["spec"]), self.counts(status)
+        is_updated = status.get("currentRevision", "") == status.get("updateRevision")
         return Progress(
             stamp=self.stamp(body),
             observed=is_observed(body),
             rolled_out=set(counts) == {replicas},
             wanted=max(replicas - kept_back, 0),
+            lacks_pods=counts.replicas < replicas,
             partial=kept_back > 0,
             keeps_old_template=_partition(body["spec"]) > 0,
+            has_one_template=is_observed(body) and is_updated,
         )
 
     def risk(self, body: Json) -> float:

@@ -275,7 +275,7 @@ class Memory:
         if workload["kind"] == "CronJob":
             endings = map(ending_of, cluster.owned("Job", name))
             failed = any(ending not in (None, "Complete") for ending in endings)
-            return failed and self.is_doomed(dict(past.safe), workload)
+            return failed and any(self.is_doomed(dict([item]), workload) for item in past.safe)
         failing = [pod for pod in pods if phase_of(pod) == "Running" and not is_ready(pod)]
         items = {item for pod in failing for item in cluster.seen_by(pod).items()}
         if any(cluster.is_harmful(value) for _, value in items & past.safe):
