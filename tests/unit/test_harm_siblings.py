@@ -370,3 +370,55 @@ def test_a_partition_keeps_the_snapshots_of_the_template_that_it_was_restored_wi
     world.edit("a", replicas=1)
     world.wait(SOAK)
     assert serving(world) == "a"
+
+
+def test_a_stateful_set_that_has_lost_one_of_its_pods_counts_as_the_first_victim():
+    world = fleet("ordered", names="a", replicas=2)
+    world.workload("b", "ordered", "db")
+    world.wait(SOAK)
+    world.cluster.unschedulable.update("ab")
+    world.secret("db", x="x2")
+    world.wait(3 * DEADLINE)
+    assert (len(world.serving("a")), world.values("b")) == (1, {"x1", "y1"})
+
+
+def test_an_undo_brings_back_no_trial_that_gave_way():
+    world = fleet("rolling", names="ab")
+    world.cluster.unschedulable.add("a")
+    world.secret("db", x="crash")
+    world.wait(2 * DEADLINE)
+    world.cluster.unschedulable.clear()
+    assert world.reasons() == {"a": "HeldBack", "b": "ConfigRolledBack"}
+    before = pods(world)
+    world.undo("a")
+    world.wait(SOAK)
+    assert (holding(world, "crash"), pods(world)) == ("", before)
+
+
+def test_a_rename_that_the_operator_missed_delays_no_rescue():
+    world = fleet("ordered", names="ab")
+    world.workload("c", "rolling", "db")
+    world.wait(SOAK)
+    world.stop()
+    world.cluster.revoked.add("x1")
+    world.secret("db-2", x="x2", y="y1")
+    for name in "abc":
+        world.rename_source(name, "db", "db-2")
+    world.wait(DEADLINE)
+    world.start()
+    world.wait(20)
+    assert serving(world) == "abc"
+
+
+def test_a_failure_on_a_source_without_a_snapshot_is_recorded():
+    world = fleet("rolling", "db", "tls", names="a")
+    world.faults.refuses_snapshots = True
+    world.delete_snapshot("a", next(name for name in world.snapshots("a") if "-tls-" in name))
+    world.run(1)
+    world.secret("tls", cert="late")
+    world.wait(SOAK)
+    world.set_checksum("a", "1")
+    world.run(1)
+    world.abort("db")
+    world.wait(DEADLINE)
+    assert world.status("a")["config"]["state"]["phase"] == "Halted"

@@ -134,6 +134,7 @@ def observe(objects: FooObjects, settings: Settings, now: float) -> ObservedFoo:
         risk=(foo.spec.rollout.risk, not foo.spec.has_readiness_probe),
         edited_at=foo.edited_at,
         serving=any(holder.available for holder in holders),
+        serves_in_full=any(holder.available >= holder.progress.wanted for holder in holders),
         stops_to_roll=bool(progress and _stops_to_roll(foo.spec.rollout.strategy, progress.wanted)),
         keeps_old_template=bool(progress and progress.keeps_old_template),
     )

@@ -161,6 +161,7 @@ def observe(
         risk=target.risk if target else (),
         edited_at=target.edited_at if target else math.inf,
         serving=serving,
+        serves_in_full=bool(target and target.counts.available >= target.progress.wanted),
         stops_to_roll=bool(target and target.stops_to_roll and target.progress.wanted),
         keeps_old_template=bool(progress and progress.keeps_old_template),
         runs_jobs=key.kind in KINDS and KINDS[key.kind].runs_jobs,

@@ -90,6 +90,8 @@ def _rename_can_wait(seen: ObservedGuard, marks: Marks, step: Step) -> bool:
     at_rest = state.phase is step.state.phase is Phase.SETTLED and marks.id == state.delivered
     if not (at_rest and step.obstacle) or workload.controls.pin or marks.problem():
         return False
+    if not workload.serving:  # It may need a rescue, and is judged only under its proper marks.
+        return False
     coming = workload.by_source(workload.pending).keys() - step.withheld.keys()
     wanted = seen.marks_for(step.state)
     renamed = wanted.snapshots().keys() - marks.snapshots().keys()

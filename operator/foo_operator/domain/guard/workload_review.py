@@ -13,10 +13,11 @@ keeps marks whose snapshots do not exist yet, since a restore may bring those af
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from foo_operator.domain.config.references import Source
+from foo_operator.domain.config.snapshots import Snapshot
 from foo_operator.domain.config.template import Fingerprint
 from foo_operator.domain.encoding import Json
 from foo_operator.domain.guard.adoption import marked_snapshots, revives_rejected
@@ -28,7 +29,7 @@ from foo_operator.domain.objects import Object
 from foo_operator.domain.rollout.gates import Context, Turn
 from foo_operator.domain.rollout.machine import next_step
 from foo_operator.domain.rollout.revisions import recorded_snapshots
-from foo_operator.domain.rollout.state import State
+from foo_operator.domain.rollout.state import Outcome, State
 from foo_operator.domain.rollout.step import Step
 from foo_operator.domain.rollout.stored import Stored
 from foo_operator.domain.settings import Settings
@@ -80,7 +81,19 @@ def objection_to_undo(before: ObservedGuard, after: ObservedGuard, marks: Marks)
     for slot in marked.keys() & after.workload.aborted.keys() & had.pending.keys():
         if marked[slot].content == after.workload.sources[slot].visible:
             return "was aborted"
-    return "was rejected" if revives_rejected(had, marked) else None
+    if revives_rejected(had, marked):
+        return "was rejected"
+    return "has not passed its trial" if _was_set_aside(had.state, marked) else None
+
+
+def _was_set_aside(state: State, marked: Mapping[str, Snapshot]) -> bool:
+    """A trial that ended with no verdict, as when it gave way. It may have failed elsewhere."""
+    ids = {slot: snapshot.id for slot, snapshot in marked.items()}
+    return state.current == state.last_good and any(
+        each.number > state.last_good and each.outcome is Outcome.SUPERSEDED
+        for each in state.history
+        if each.snapshots == ids
+    )
 
 
 def lacks_snapshots(seen: ObservedGuard) -> bool:

@@ -101,7 +101,7 @@ class State:
     leaving: bool = False
     """Guarding ends, and the pods are on their way back to the sources themselves."""
     is_down: bool = False
-    """A trial has left it without a serving pod past its deadline, and none has served since."""
+    """A trial has cost it serving pods past its deadline, and they are not back yet."""
     started: float = 0
     soaking_since: float = 0
     replaced: int = 0

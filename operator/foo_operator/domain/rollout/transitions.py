@@ -170,6 +170,7 @@ def reject(
     new = [
         Rejection(each.slot, revision.snapshots[each.slot], each.view, revision.number, by_hand)
         for each in sources
+        if each.slot in revision.snapshots  # If not, its pods read the source itself.
     ]
     again = {rejection.snapshot for rejection in new}
     older = (each for each in state.rejections if each.snapshot not in again)

@@ -109,6 +109,8 @@ class Workload:
     """When the template was last written, at the latest."""
     serving: bool = False
     """Some pod is available, of whichever template."""
+    serves_in_full: bool = False
+    """As many pods are available as it should have."""
     stops_to_roll: bool = False
     """It may end the pods that serve before a new one is ready."""
     keeps_old_template: bool = False
@@ -141,7 +143,8 @@ class Workload:
         state = self.state
         is_stuck = self.health.cannot_start and state.phase is Phase.TRYING
         was_left_so = state.is_down or (is_stuck and (self.on_trial or state.enrolling))
-        return bool(was_left_so) and not (self.serving or self.idle or self.runs_jobs)
+        is_up = self.serves_in_full if self.stops_to_roll else self.serving
+        return bool(was_left_so) and not (is_up or self.idle or self.runs_jobs)
 
     @property
     def can_run_a_trial(self) -> bool:

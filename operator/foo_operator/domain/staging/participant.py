@@ -87,7 +87,7 @@ class Participant:
     fragile: bool = False
     """It serves, and might not if it were restarted."""
     down: frozenset[Source] = frozenset()
-    """The sources whose change has left it without a serving pod, past its deadline."""
+    """The sources whose change has cost it serving pods, past its deadline."""
     leaving: Leaving | None = None
     """It is about to stop being guarded, or its pods are restarting for that."""
     differs: Mapping[Source, tuple[frozenset[str], Content]] = field(default_factory=dict)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from foo_operator.domain import names
+from foo_operator.domain.objects import condition
 from tests.unit.model.cluster import NAMESPACE
 from tests.unit.model.objects import (
     annotations_of,
@@ -119,6 +120,7 @@ class Memory:
         """By workload, the items with which a pod was ready."""
         self.snapshots = {}
         """The data of each that was made, unless a person has deleted it."""
+        self.deleted_by_hand = set()
         self.held = defaultdict(set)
         """By the stem of a Secret's name, each (key, value) that it ever held."""
         self.written = {}
@@ -161,6 +163,7 @@ class Memory:
 
     def lose_snapshot(self, name, snapshot):
         del self.snapshots[snapshot]
+        self.deleted_by_hand.add(snapshot)
         self.pasts[name].lost_snapshot = True
         self.forget_verdicts_of(name)
 
@@ -204,10 +207,12 @@ class Memory:
         self.disturbed = False
         for name, past in self.pasts.items():
             if workload := self.cluster.workload(name):
-                past.edit_ran |= self._runs_its_template(name, workload)
+                fails_later = past.good and self.is_doomed(past.content, workload)
+                past.edit_ran |= self._runs_its_template(name, workload) and not fails_later
                 past.stranded = past.bypassed = False
                 # A refusal, or the minute after a restore, can keep the operator from acting.
-                if not self._is_hindered():
+                ready = condition(self.subject(name).get("status", {}), "Ready")
+                if not (self._is_hindered() or ready.get("reason") == "InvalidSpec"):
                     past.unseen_edit = False
                     past.promoted &= self.label(workload) == "false"
                     past.came_with_edit = set()

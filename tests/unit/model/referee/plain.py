@@ -43,6 +43,7 @@ def compare(memory, guarded, plain):
 def _check_can_start(memory, pod):
     if phase_of(pod) == "Pending":
         named = {*secrets_of(pod["spec"]).values()} & {*marks_of(pod).values()}
+        named -= memory.deleted_by_hand
         absent = [snapshot for snapshot in named if not memory.cluster.get("Secret", snapshot)]
         assert not absent, f"cannot start: {name_of(pod)} waits for {absent}"
 
@@ -66,6 +67,8 @@ def _check_is_not_stuck(memory, guarded, workload, pod):
         return
     if not marks_of(pod):
         return  # It was made while the workload was not guarded, and is not the operator's to end.
+    if memory.deleted_by_hand & {*marks_of(template).values()}:
+        return  # A new snapshot waits for its turn.
     new, _ = pods_of(cluster, workload)
     if any(other is not pod and not is_ready(other) for other in new):
         return  # Kubernetes may be waiting for that one.

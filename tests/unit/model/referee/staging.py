@@ -154,7 +154,7 @@ class Staging:
                 continue
             if each.secrets & {*secrets.values()} and not each.suspect:
                 assert not each.items & gets, f"rejected: {move.name} gets {gets}, despite {each}"
-            elif in_an_edit and each.by:
+            elif in_an_edit and each.by and self._still_uses(each):
                 suspect = (each.items & gets) - memory.proven
                 assert not suspect, f"suspect: {move.name} gets {suspect} with an edit"
 
@@ -219,7 +219,7 @@ class Staging:
             past.safe |= content.items()
         if content != past.content:
             is_trial = not content.items() <= past.safe or (past.is_new and past.content)
-            past.trials = [*past.trials, now] if is_trial else []
+            past.trials = [*past.trials, now] if is_trial or past.lost_snapshot else []
             past.content, past.since, past.revisions = content, now, past.revisions + 1
         past.in_turn = past.in_turn & content.items()
         past.had |= content.items()
@@ -235,6 +235,11 @@ class Staging:
             if other != name and self._are_staged(name, other)
             if any(its.taken_from[i] == pasts[name].taken_from[i] for i in its.in_turn & unproven)
         ]
+
+    def _still_uses(self, rejected):
+        """One that is pointed at other sources forgets which of the keys had changed."""
+        used = self._memory.secrets(rejected.by).values()
+        return {*map(stem_of, used)} >= {*map(stem_of, rejected.secrets)}
 
     def _are_staged(self, *workloads):
         return all(self._memory.options(w).get("ordering") != "Independent" for w in workloads)
