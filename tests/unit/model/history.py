@@ -64,7 +64,8 @@ class History(RuleBasedStateMachine):
         rounds, seconds = pace
         if rounds is None:
             self.world.wait(seconds)
-            self.world.referee.check_storage()
+            if self.world.operator:
+                self.world.referee.check_storage()
         else:
             self.world.run(rounds)
             self.cluster.now += seconds  # Lets a change settle while the watches lag.

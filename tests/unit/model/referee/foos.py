@@ -170,7 +170,7 @@ class FooReferee:
         verdicts = []
         if _takes_abort_back(before, after):
             self._check_abort(name, past, new, content)
-        elif after.last_good != before.last_good and moved:
+        elif after.last_good != before.last_good and after.current != before.current and moved:
             assert _shape(old) != past.good_shape, f"{name} has no unfinished edit to go back to"
             past.good, past.good_shape = past.content, _shape(old)
             past.ever_good |= past.content.items()

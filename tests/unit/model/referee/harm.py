@@ -143,7 +143,7 @@ class Harm:
         if workload is None:  # The write that would have created it has yet to land.
             return
         for template in self._templates_in_use(name, workload):
-            assert snapshot not in marks_of(template).values(), (
+            assert snapshot not in {*marks_of(template).values()} - memory.forgotten, (
                 f"deletes a snapshot that new pods need: {snapshot}"
             )
         if past.good and not past.content.items() <= past.safe:

@@ -67,6 +67,7 @@ class Past:
 
     # What the operator has yet to act on.
     unseen_edit: bool = False
+    shape_before: tuple | None = None
     edited_at: float = 0
     came_with_edit: set = field(default_factory=set)
     promoted: bool = False
@@ -121,6 +122,8 @@ class Memory:
         self.snapshots = {}
         """The data of each that was made, unless a person has deleted it."""
         self.deleted_by_hand = set()
+        self.forgotten = set()
+        """Snapshots that may go early. A pod that would name one reads the source instead."""
         self.held = defaultdict(set)
         """By the stem of a Secret's name, each (key, value) that it ever held."""
         self.written = {}
@@ -171,6 +174,8 @@ class Memory:
         """Nothing else records that a first revision has run, so it must be seen to run again."""
         if (past := self.pasts[name]).revisions == 1:
             past.good, past.edit_ran = None, False
+        if not past.content:  # Nor, while it is unguarded, what a partition would start pods from.
+            self.forgotten |= set(map(name_of, self.cluster.owned("Secret", name)))
 
     def forget_verdicts_of(self, name):
         self.rejected = [each for each in self.rejected if each.by != name]
@@ -213,7 +218,7 @@ class Memory:
                 # A refusal, or the minute after a restore, can keep the operator from acting.
                 ready = condition(self.subject(name).get("status", {}), "Ready")
                 if not (self._is_hindered() or ready.get("reason") == "InvalidSpec"):
-                    past.unseen_edit = False
+                    past.unseen_edit &= not self.present(name)
                     past.promoted &= self.label(workload) == "false"
                     past.came_with_edit = set()
         self.observe()
@@ -292,7 +297,7 @@ class Memory:
         past, image = self.pasts[name], image_of(template_of(workload)["spec"])
         pods = [pod for pod in self.pods_on(name, past.content) if created_at(pod) >= past.since]
         well = (p for p in pods if phase_of(p) == "Succeeded" or (is_ready(p) and _stays(p)))
-        return any(image_of(pod["spec"]) == image for pod in well)
+        return bool(past.content) and any(image_of(pod["spec"]) == image for pod in well)
 
     # How things stand.
 

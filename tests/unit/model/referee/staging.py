@@ -49,12 +49,17 @@ class Staging:
             self._check_edit(move)
             if reviewed and not _only_loses_the_mirror(move):
                 self._check_edit_is_whole(move)
+        elif reviewed and past.unseen_edit:  # This review is the first to see that edit.
+            self._check_edit(move)
         else:
             self._check_change(move, owners=True)
         if is_real:
+            if move.old and not past.unseen_edit:
+                past.shape_before = _shape(move.old)
             past.edit_ran, past.in_turn, past.downed_by = False, set(), set()
             past.safe |= move.content.items()
             past.unseen_edit |= not reviewed or move.content.keys() != past.content.keys()
+            past.unseen_edit |= _only_loses_the_mirror(move)
             past.since = self._cluster.now
         self._record(move)
 
@@ -113,6 +118,8 @@ class Staging:
         memory, past = self._memory, move.past
         if (past.unseen_edit or not past.content) and move.content.items() <= past.had:
             return  # It may only take back an edit that the operator never took in.
+        if past.unseen_edit and _shape(move.new) == past.shape_before:
+            return  # The same, together with a change that may go now.
         present = self._cluster.values(template_of(move.new)["spec"]) or {}
         lacking = {
             item for item in present.items() - move.content.items() if item[0] in move.content
@@ -154,7 +161,7 @@ class Staging:
                 continue
             if each.secrets & {*secrets.values()} and not each.suspect:
                 assert not each.items & gets, f"rejected: {move.name} gets {gets}, despite {each}"
-            elif in_an_edit and each.by and self._still_uses(each):
+            elif in_an_edit and each.by and self._still_uses(each) and self._holds(secrets, each):
                 suspect = (each.items & gets) - memory.proven
                 assert not suspect, f"suspect: {move.name} gets {suspect} with an edit"
 
@@ -240,6 +247,13 @@ class Staging:
         """One that is pointed at other sources forgets which of the keys had changed."""
         used = self._memory.secrets(rejected.by).values()
         return {*map(stem_of, used)} >= {*map(stem_of, rejected.secrets)}
+
+    def _holds(self, secrets, rejected):
+        """Those sources have all the values that failed together."""
+        data = {
+            s: self._cluster.data(n) for s, n in secrets.items() if self._cluster.get("Secret", n)
+        }
+        return all(data[s].get(key) == value for (s, key), value in rejected.items if s in data)
 
     def _are_staged(self, *workloads):
         return all(self._memory.options(w).get("ordering") != "Independent" for w in workloads)
