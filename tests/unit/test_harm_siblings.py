@@ -422,3 +422,27 @@ def test_a_failure_on_a_source_without_a_snapshot_is_recorded():
     world.abort("db")
     world.wait(DEADLINE)
     assert world.status("a")["config"]["state"]["phase"] == "Halted"
+
+
+def test_a_pod_on_failed_content_is_not_spared_for_what_is_left_of_the_good_snapshots():
+    world = fleet("ordered", "db", "tls", names="a")
+    world.delete_snapshot("a", next(name for name in world.snapshots("a") if "-tls-" in name))
+    world.secret("tls", cert="unready")
+    world.wait(SOAK)
+    world.secret("tls", cert="cert2")
+    world.wait(SOAK)
+    assert (serving(world), holding(world, "cert2")) == ("a", "a")
+
+
+def test_a_partition_keeps_a_snapshot_of_its_first_template_that_no_state_has_recorded():
+    world = fleet("partition", names="b")
+    world.workload("a", "partition", "db", "tls", replicas=2)
+    first = world.snapshots("a")
+    world.stop()
+    world.run(1)
+    world.secret("db-2", x="x2", y="y1")
+    world.rename_source("a", "db", "db-2")
+    world.delete_pods("a")
+    world.start()
+    world.wait(DEADLINE)
+    assert {*first} <= {*world.snapshots("a")}

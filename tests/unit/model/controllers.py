@@ -28,7 +28,7 @@ class Controllers:
         rolls = {"Deployment": self._deployment, "StatefulSet": self._stateful_set}
         for workload in cluster.all("Deployment", "StatefulSet", "DaemonSet"):
             self._refusal = None
-            if not workload["spec"].get("paused"):
+            if not (workload["spec"].get("paused") and cluster.templates[name_of(workload)]):
                 remember(cluster, name_of(workload), workload["spec"]["template"])
             self._adopt(workload)
             rolls.get(workload["kind"], self._daemon_set)(workload)

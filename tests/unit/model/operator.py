@@ -53,6 +53,8 @@ class Operator:
         self._queue = set()
         self._failures = Counter()
         self._workers = {}
+        self._nudged = {}
+        """For each reconcile under way, whether another follows if it succeeds."""
         self._cluster = cluster
         self._referee = referee
         self._faults = faults
@@ -102,7 +104,9 @@ class Operator:
         self.add(key)
 
     def nudge(self, key, priority=None):
-        if not self._failures[key]:
+        if key in self._nudged:
+            self._nudged[key] = True
+        elif not self._failures[key]:
             self._queue.add(key)
 
     def hear(self, lagging=None):
@@ -161,12 +165,15 @@ class Operator:
 
     async def _reconcile(self, key):
         self.alarms.pop(key, None)
+        self._nudged[key] = False
         try:
             result = await self._reconciler.reconcile(key)
         except KilledError:
             return KilledError
         now = self._cluster.now
         self._failures[key] = self._failures[key] + 1 if result.failed else 0
+        if self._nudged.pop(key) and not result.failed:
+            self.add(key)
         if result.failed:
             self.alarms[key] = now + min(4 ** (self._failures[key] - 1), LONGEST_BACKOFF_SECONDS)
         elif result.wake_at and result.wake_at <= now:

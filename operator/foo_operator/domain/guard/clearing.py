@@ -24,6 +24,9 @@ def pruning(seen: ObservedGuard, step: Step) -> Deletions:
     if not workload.health.observed or (workload.keeps_old_template and not step.state.current):
         return [], None
     for snapshot in step.surplus:
+        # The template that lingers may name more than the state has recorded of it.
+        if state.lingering and snapshot.revision == state.lingering:
+            continue
         copy = seen.copies[snapshot.reference]
         grace = GRACE_SECONDS if snapshot.revision >= state.latest else 0
         due.append((copy, max(copy.created + grace, state.restored)))

@@ -16,7 +16,7 @@ def on_replaced_content(seen: ObservedGuard, target: Target) -> list[Evict]:
     on_good = {each.reference for each in map(seen.workload.snapshots.get, good) if each}
     has_passed = state.revision(state.last_good).outcome is Outcome.GOOD
     is_left_for_failing = state.revision(state.current).rescue or not has_passed
-    if is_left_for_failing and state.current != state.last_good:
+    if (is_left_for_failing and state.current != state.last_good) or len(on_good) < len(good):
         on_good = set()
     return [
         _eviction(pod)

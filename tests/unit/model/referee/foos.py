@@ -34,6 +34,8 @@ class Past:
     good_shape: tuple | None = None
     starts: list = field(default_factory=list)
     started: float = 0
+    halted_on: set = field(default_factory=set)
+    """It has had those items all along, and its recovery waits for no other trial of them."""
     trials: list = field(default_factory=list)
     """When each began, of those in a row that newer values replaced."""
     edit_ran: bool = False
@@ -180,8 +182,10 @@ class FooReferee:
             verdicts = self._check_failure(name, past, old, content, known)
         if moved:
             self._check_move(name, past, old, new, content, known)
+        if after.phase is Phase.HALTED:
+            past.halted_on = set(content.items())
         if after.phase is Phase.SETTLED:
-            past.good_shape, past.trials = _shape(new), []
+            past.good_shape, past.trials, past.halted_on = _shape(new), [], set()
         return verdicts
 
     def _check_abort(self, name, past, deployment, content):
@@ -333,7 +337,7 @@ class FooReferee:
             shared = {item for item in gets if theirs.get(item[0][0]) == mine[item[0][0]]}
             in_place = not (its.excused or its.lost_snapshot or self._is_overruled(other))
             if other in running or in_place:
-                both = shared & unproven & self._attempt(other)
+                both = (shared & unproven & self._attempt(other)) - its.halted_on
                 assert not both, f"{name} tries {both} while {other} does"
             if shared & self._fleeting:
                 continue

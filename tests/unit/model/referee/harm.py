@@ -124,7 +124,8 @@ class Harm:
         )
 
     def _ends_a_serving_pod(self, move):
-        return replaces_all_pods(move.new) and any(map(is_ready, self._memory.pods(move.name)))
+        serves = any(map(is_ready, self._memory.pods(move.name)))
+        return serves and replaces_all_pods(move.new) and move.new["spec"]["replicas"] > 0
 
     def check_eviction(self, pod):
         assert owner_of(pod) in self._memory.pasts, f"evicts a copy: {name_of(pod)}"
