@@ -341,7 +341,8 @@ class FooReferee:
                 assert not both, f"{name} tries {both} while {other} does"
             if shared & self._fleeting:
                 continue
-            if other in running and self._rank(other)[0] < self._rank(name)[0]:
+            was_running = other in running and its.moved_at <= known.tick
+            if was_running and self._rank(other)[0] < self._rank(name)[0]:
                 assert not shared & self._attempt(other), f"{name} does not let {other}'s wave end"
             if self._is_in_line(other):
                 pending = shared & (self._present(other).items() - its.content.items())
