@@ -277,7 +277,8 @@ class FooReferee:
             self._check_throttle(name, past, known)
         if gets and not out_of_turn:
             self._check_turn(name, past, gets, known)
-        if gets and not (real_edit or forced or is_new) and _shape(old) != past.good_shape:
+        is_chosen = not (real_edit or is_new) and (promoted or not forced)
+        if gets and is_chosen and _shape(old) != past.good_shape:
             # The edit is unfinished. What came with it is the way back, unless that has failed.
             past.good = past.good if self._is_doomed(past, old) and past.good else past.content
             past.good_shape = _shape(old)
@@ -395,6 +396,7 @@ class FooReferee:
         has_no_other_way = past.content == past.good
         if _shape(deployment) != past.good_shape or self.cluster.is_harmful(_image(deployment)):
             has_no_other_way = not self._serves(owner_of(deployment)) or not known.up_to_date
+        has_no_other_way |= not (past.edit_ran or self._serves(owner_of(deployment)))
         return has_no_other_way and harmful and (failing or not known.up_to_date)
 
     def _is_doomed(self, past, deployment):

@@ -53,6 +53,9 @@ def _check_none_is_missing(memory, past, workload, pods):
     name, is_paused = name_of(workload), workload["spec"].get("paused")
     lacks_one = len(pods) < workload["spec"]["replicas"] and all(map(is_ready, pods))
     is_overdue = memory.cluster.now >= max(past.edited_at, past.since) + NOTICE_SECONDS
+    is_behind = memory.present(name) != past.content
+    if pods and is_behind and workload["kind"] == "StatefulSet":
+        return  # Without the marks, the pods that are left would be ended for untried content.
     if lacks_one and is_overdue and memory.faults.refuses_pods == "snapshots" and not is_paused:
         assert not marks_of(template_of(workload)), f"cannot be created: {name} lacks a pod"
 
