@@ -30,7 +30,8 @@ class Staging:
             self._check_going_back(move)
         # What an edit has left out follows as a change, and must then keep to the turns.
         is_left_out = any(each.items & move.gets for each in self._memory.rejected)
-        if past.unseen_edit and move.gets <= past.came_with_edit and not is_left_out:
+        came_with_it = move.gets <= past.came_with_edit and not is_left_out
+        if past.unseen_edit and (came_with_it or past.promoted):
             self._check_edit(move)
         else:
             self._check_change(move, owners=False)
