@@ -133,6 +133,9 @@ class Rollouts(History):
         world, cluster = self.world, self.cluster
         cluster.unschedulable.clear()
         cluster.pulling.clear()
+        if cluster.revoked:
+            self.correct_all()  # A trial beside old content that fails may be rejected with it.
+            world.wait(1500)
         self.correct_all()
         for name in NAMES:
             spec = cluster.get("Foo", name)["spec"]

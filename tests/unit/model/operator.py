@@ -18,13 +18,12 @@ from foo_operator.kube.errors import KubeError
 from foo_operator.runtime.cache import Origin
 from tests.unit.model.api import LOOP
 from tests.unit.model.cluster import NAMESPACE
-from tests.unit.model.faults import KilledError
+from tests.unit.model.faults import LONGEST_BACKOFF_SECONDS, KilledError
 from tests.unit.model.objects import is_foos, labels_of
 from tests.unit.model.prober import Prober
 from tests.unit.model.requests import Requests
 
 MOST_RECONCILES = 300
-LONGEST_BACKOFF_SECONDS = 256
 
 
 class _RaiseInternalErrors(logging.Handler):

@@ -217,7 +217,7 @@ class Memory:
                 past.stranded = past.bypassed = False
                 # A refusal, or the minute after a restore, can keep the operator from acting.
                 ready = condition(self.subject(name).get("status", {}), "Ready")
-                if not (self._is_hindered() or ready.get("reason") == "InvalidSpec"):
+                if not (self.is_hindered() or ready.get("reason") == "InvalidSpec"):
                     past.unseen_edit &= not self.present(name)
                     past.promoted &= self.label(workload) == "false"
                     past.came_with_edit = set()
@@ -231,7 +231,7 @@ class Memory:
         awaited = any(past.backed_up for past in self.pasts.values())
         return awaited or self.cluster.now <= self.restored_at + RESTORE_SECONDS
 
-    def _is_hindered(self):
+    def is_hindered(self):
         faults = self.faults
         refusing = faults.refuses_snapshots or faults.quota or faults.refuses_pods
         return refusing or faults.webhook_blocked or self.is_restoring()
