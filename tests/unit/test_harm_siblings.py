@@ -446,3 +446,36 @@ def test_a_partition_keeps_a_snapshot_of_its_first_template_that_no_state_has_re
     world.start()
     world.wait(DEADLINE)
     assert {*first} <= {*world.snapshots("a")}
+
+
+@pytest.mark.parametrize("shape", ["recreate", "ordered"])
+def test_nobody_waits_for_a_workload_that_is_stuck_on_a_lost_snapshot(shape):
+    world = fleet(shape, "db", "tls", names="a")
+    world.workload("b", shape, "tls", wave=1)
+    world.wait(SOAK)
+    world.abort("db")
+    world.delete_snapshot("a", next(name for name in world.snapshots("a") if "-db-" in name))
+    world.wait(SOAK)
+    world.secret("tls", cert="cert2")
+    world.wait(DEADLINE)
+    assert (world.reason("a"), holding(world, "cert2")) == ("ConfigMissing", "b")
+
+
+@rolling
+def test_workloads_that_cannot_start_do_not_pass_a_trial_back_and_forth(shape):
+    world = fleet(shape, "db", "tls", names="ab", max_concurrent_rollouts=1)
+    world.workload("c", shape, "db", "tls", wave=-1)
+    world.wait(SOAK)
+    world.cluster.pulling |= {"a", "b"}
+    world.secret("db", x="x2")
+    world.secret("tls", cert="cert2")
+    world.wait(2 * SOAK)
+    world.edit("c", replicas=0)
+    world.secret("tls", cert="cert3")
+    world.wait(10 * DEADLINE)
+    written = world.faults.writes
+    world.wait(10 * DEADLINE)
+    assert world.faults.writes == written
+    world.cluster.pulling.clear()
+    world.wait(2 * DEADLINE)
+    assert holding(world, "cert3") == "ab"

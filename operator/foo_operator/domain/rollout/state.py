@@ -126,7 +126,10 @@ class State:
     stopped: int = 0
     """The revision that was on trial when the pin was set."""
     gave_way: int = 0
-    """The revision whose pods could not start here, so that another workload tries it first."""
+    """The revision whose pods could not start here, so that another workload tries it first.
+
+    It stands until the next verdict: starting another trial does not show that pods can start.
+    """
     lingering: int = 0
     """The revision that a pause or a partition would still start pods from."""
     history: tuple[Revision, ...] = ()

@@ -43,7 +43,6 @@ def begin_trial(
         switch_and_take_edit(workload, state, revision.number, now).with_revision(revision),
         retry=revision.retries,
         out_of_turn=out_of_turn,
-        gave_way=0,
         replaced=replaced,
         carried_soak=carried_soak,
     )
@@ -138,7 +137,7 @@ def succeed(workload: Workload, state: State, now: float) -> State:
         )
     # A CronJob's edit passes before any Job has run it. Its first revision is no edit.
     is_new = state.template_is_new and workload.runs_jobs and bool(state.last_good)
-    state = replace(_settled(state), template_is_new=is_new, carried_soak=0)
+    state = replace(_settled(state), template_is_new=is_new, carried_soak=0, gave_way=0)
     return replace(state, last_good=state.current, good_retry=state.retry, returned=0)
 
 
@@ -148,7 +147,12 @@ def fail(
     """The suspects are to blame only under the last good template, and only if that has run."""
     is_new = state.edit_may_be_at_fault
     halted = replace(
-        state, phase=Phase.HALTED, soaking_since=0, carried_soak=0, template_is_new=is_new
+        state,
+        phase=Phase.HALTED,
+        soaking_since=0,
+        carried_soak=0,
+        template_is_new=is_new,
+        gave_way=0,
     )
     if state.current == state.last_good:  # Only the template is new.
         return halted

@@ -219,6 +219,8 @@ def _can_prove(workload: Workload) -> bool:
         return False
     if workload.enrolling:
         return health.rolled_out and not (workload.absent or workload.unread)
+    if workload.would_stop_serving and not (workload.has_real_edit or workload.fits(state.current)):
+        return False  # It has lost a snapshot, and tries nothing until that may be replaced.
     if state.gave_way and workload.pending.keys() - workload.changed_since(state.gave_way).keys():
         return False
     if state.phase is Phase.HALTED:  # On content, it is the natural first for the correction.
@@ -228,8 +230,8 @@ def _can_prove(workload: Workload) -> bool:
 
 def _down(workload: Workload) -> frozenset[Source]:
     state = workload.state
-    stuck = _changes(workload, state.gave_way or state.current) if workload.is_down else ()
-    return frozenset(source for source, _ in stuck)
+    stuck = filter(None, (state.gave_way, state.current)) if workload.is_down else ()
+    return frozenset(source for revision in stuck for source, _ in _changes(workload, revision))
 
 
 def _starts_on(workload: Workload) -> dict[Source, Content]:
