@@ -140,8 +140,8 @@ class FooReferee:
             kept += spec["rollout"].get("revisionHistoryLimit", 3)
             kept += state.revision(state.last_good).outcome is not Outcome.GOOD  # The one that was.
             assert len(state.history) <= kept, f"{name} keeps {state.history}"
-            # One more of each source: what is rejected, or was begun.
-            assert len(self.cluster.owned("Secret", name)) <= (kept + 1) * sources
+            # Three more of each source: what is rejected, what is suspect and what was begun.
+            assert len(self.cluster.owned("Secret", name)) <= (kept + 3) * sources
 
     def check_pruning(self, snapshot):
         name = owner_of(self.cluster.get("Secret", snapshot))
@@ -283,7 +283,8 @@ class FooReferee:
             past.good = past.good if self._is_doomed(past, old) and past.good else past.content
             past.good_shape = _shape(old)
         if content != past.content or real_edit:
-            past.excused, past.moved_at = bool(out_of_turn), next(self._ticks)
+            goes_on = past.excused and not gets and content != past.good  # Less what is aborted.
+            past.excused, past.moved_at = bool(out_of_turn or goes_on), next(self._ticks)
         if content != past.content:
             past.trials = [*past.trials, self.cluster.now]
         past.edit_ran &= not real_edit

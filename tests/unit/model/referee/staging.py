@@ -211,11 +211,15 @@ class Staging:
         """Only a whole soak is proof."""
         status = self._memory.subject(name).get("status", {})
         config, reason = status.get("config", {}), condition(status, "Ready").get("reason")
+        if not (past.content or config.get("lastGood")):  # It has nothing left to go back to.
+            past.good, past.edit_ran = None, False
         if past.content and config.get("lastGood", -1) == config.get("current"):
             unproven = past.content.items() - past.safe
             if reason != "InvalidSpec":
                 assert not unproven, f"no soak: {name} calls {unproven} good"
-                past.good, past.safe = past.content, set(past.content.items())
+                # After a rename that the operator missed, the earlier snapshot is still good.
+                unseen = {item for item in past.safe if item[0] not in past.content}
+                past.good, past.safe = past.content, past.content.items() | unseen
                 past.in_turn, past.trials = set(), []
 
     def _record(self, move):
