@@ -479,3 +479,46 @@ def test_workloads_that_cannot_start_do_not_pass_a_trial_back_and_forth(shape):
     world.cluster.pulling.clear()
     world.wait(2 * DEADLINE)
     assert holding(world, "cert3") == "ab"
+
+
+@rolling
+@pytest.mark.parametrize("obstacle", ["edit", "lost snapshot"])
+def test_an_abort_that_cannot_be_recorded_yet_delays_no_verdict(shape, obstacle):
+    world = fleet(shape, "db", "tls", names="a")
+    world.secret("tls", cert="cert2")
+    world.wait(10)
+    world.secret("db", x="x2")
+    if obstacle == "edit":
+        world.set_checksum("a", "1")
+    else:
+        world.delete_snapshot("a", next(n for n in world.snapshots("a") if n.endswith("-r2")))
+    world.abort("db")
+    world.wait(DEADLINE)
+    assert world.status("a")["config"]["state"]["phase"] == "Settled"
+    assert world.values("a") == {"x1", "y1", "cert2"}
+
+
+def test_a_trial_without_pods_gives_way_to_a_workload_that_has_lost_its_snapshot():
+    world = fleet("recreate", names="a")
+    world.workload("b", "recreate", "db", wave=1)
+    world.wait(SOAK)
+    world.edit("a", replicas=0)
+    world.secret("db", x="crash")
+    world.wait(SOAK)
+    world.delete_snapshot("b", next(name for name in world.snapshots("b") if name.endswith("-r1")))
+    world.wait(SOAK)
+    world.secret("db", x="x2")
+    world.wait(DEADLINE)
+    assert holding(world, "x2") == "b"
+
+
+def test_an_undo_brings_back_nothing_that_failed_under_an_edit_that_never_ran():
+    world = fleet("recreate", names="a")
+    world.set_image("a", "crash")
+    world.wait(SOAK)
+    world.secret("db", x="crash-2")
+    world.wait(SOAK)
+    assert world.status("a")["config"]["history"][-1]["outcome"] == "RolledBack"
+    template = world.cluster.workload("a")["spec"]["template"]
+    world.undo("a")
+    assert world.cluster.workload("a")["spec"]["template"] == template

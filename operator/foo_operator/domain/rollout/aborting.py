@@ -78,7 +78,9 @@ def _is_unrecorded(workload: Workload, slot: str, context: Context) -> bool:
     """It was aborted before any workload had it, so none has a rejection of it."""
     source, turn = workload.sources[slot].use.source, context.turn
     known = slot in workload.rejected_here or source in turn.holds or source in turn.given
-    can_copy = not (context.blocked or workload.missing or workload.has_real_edit)
+    # A Foo gets a snapshot only along with its whole template. Waiting here would delay verdicts.
+    is_whole = not workload.is_edited and workload.fits(workload.state.current)
+    can_copy = is_whole and not (context.blocked or workload.missing)
     return can_copy and not known and slot in workload.pending.keys() & workload.unlike_last_good
 
 

@@ -40,7 +40,7 @@ class Wish(NamedTuple):
     source: Content
     """All that the source holds."""
     barred: bool
-    """It has failed in this workload, or was aborted."""
+    """It has failed in this workload, was aborted, or must wait for a lost snapshot."""
     needs_soak: bool = True
     """If not, it is enough that the content runs somewhere."""
     unread: frozenset[str] = frozenset()
@@ -139,7 +139,7 @@ def participant_of(workload: Workload) -> Participant | None:
         return Participant(_rank(workload), running=running, leaving=workload.leaving)
     wants_out = leaving.is_ready(workload)
     trials = dict(_changes(workload, state.current)) if _is_on_trial(workload) else {}
-    barred = {*workload.rejected_here, *workload.aborted}
+    barred = {*workload.rejected_here, *workload.aborted, *_behind_a_lost_snapshot(workload)}
     return Participant(
         rank=_rank(workload),
         wishes={
@@ -199,6 +199,15 @@ def _rank(workload: Workload) -> Rank:
     return Rank(workload.runs_jobs, workload.policy.wave, workload.risk, key.name, key)
 
 
+def _behind_a_lost_snapshot(workload: Workload) -> set[str]:
+    """Replacing that comes first, and may never be allowed where a restart ends the last pod."""
+    current = workload.state.current
+    if not (current and workload.would_stop_serving) or workload.has_real_edit:
+        return set()
+    left = {slot for slot in workload.sources if workload.usable_snapshot(current, slot)}
+    return set() if workload.fits(current) else left
+
+
 def _is_on_trial(workload: Workload) -> bool:
     """A trial that cannot go on still counts until it has given way, if it is able to."""
     state, controls = workload.state, workload.controls
@@ -219,8 +228,6 @@ def _can_prove(workload: Workload) -> bool:
         return False
     if workload.enrolling:
         return health.rolled_out and not (workload.absent or workload.unread)
-    if workload.would_stop_serving and not (workload.has_real_edit or workload.fits(state.current)):
-        return False  # It has lost a snapshot, and tries nothing until that may be replaced.
     if state.gave_way and workload.pending.keys() - workload.changed_since(state.gave_way).keys():
         return False
     if state.phase is Phase.HALTED:  # On content, it is the natural first for the correction.
