@@ -522,3 +522,18 @@ def test_an_undo_brings_back_nothing_that_failed_under_an_edit_that_never_ran():
     template = world.cluster.workload("a")["spec"]["template"]
     world.undo("a")
     assert world.cluster.workload("a")["spec"]["template"] == template
+
+
+def test_the_first_in_line_does_not_defer_to_a_hungrier_one_that_waits_for_it():
+    world = fleet("foo", "db/x", names="a", max_concurrent_rollouts=1)
+    world.foo("b", "db", "tls", wave=1)
+    world.foo("c", "db/y", wave=1, replicas=2)
+    world.wait(SOAK)
+    world.secret("tls", cert="cert2")
+    world.wait(2 * SOAK)
+    world.secret("db", x="token0", y="y2")
+    for number in range(1, 4):
+        world.wait(45)
+        world.secret("db", x=f"token{number}")
+    world.wait(DEADLINE)
+    assert (holding(world, "token3"), holding(world, "y2")) == ("ab", "bc")

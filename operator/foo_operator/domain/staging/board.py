@@ -204,7 +204,9 @@ class Board:
     def _those_ahead(self, line: Line, me: Participant, wish: Wish, room: int) -> _Awaited | None:
         queue = line.ahead_of(me.rank)
         if line.is_fleeting(wish):
-            queue = (r for r in line.queued() if self._hunger(r) < self._hunger(me.rank))
+            hungrier = (r for r in line.queued() if self._hunger(r) < self._hunger(me.rank))
+            # One that still goes by rank may be waiting for this very workload.
+            queue = (r for r in hungrier if r < me.rank or line.goes_by_hunger(r))
         ahead = list(islice(queue, max(room, 1))) if me.can_prove else []
         if not ahead or len(ahead) < room:
             return None
