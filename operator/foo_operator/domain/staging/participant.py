@@ -14,6 +14,7 @@ from foo_operator.domain.config.generated import base_of
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.names import WorkloadKey
 from foo_operator.domain.rollout import leaving
+from foo_operator.domain.rollout.changes import snapshots_of
 from foo_operator.domain.rollout.gates import Cause
 from foo_operator.domain.rollout.state import Outcome, Phase
 from foo_operator.domain.rollout.transitions import REPLACED_UNTIL_SOAK_GOES_ON
@@ -202,10 +203,10 @@ def _rank(workload: Workload) -> Rank:
 def _behind_a_lost_snapshot(workload: Workload) -> set[str]:
     """Replacing that comes first, and may never be allowed where a restart ends the last pod."""
     current = workload.state.current
-    if not (current and workload.would_stop_serving) or workload.has_real_edit:
+    is_at_risk = current and workload.would_stop_serving and not workload.has_real_edit
+    if not is_at_risk or workload.fits(current):
         return set()
-    left = {slot for slot in workload.sources if workload.usable_snapshot(current, slot)}
-    return set() if workload.fits(current) else left
+    return set(snapshots_of(workload, current, but=()))
 
 
 def _is_on_trial(workload: Workload) -> bool:
