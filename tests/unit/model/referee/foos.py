@@ -13,6 +13,7 @@ from foo_operator.domain import names
 from foo_operator.domain.config.snapshots import stem_in
 from foo_operator.domain.encoding import pack, unpack
 from foo_operator.domain.objects import condition
+from foo_operator.domain.reasons import REFUSALS
 from foo_operator.domain.rollout.aborting import CAUSE
 from foo_operator.domain.rollout.state import Outcome, Phase, State
 from foo_operator.domain.rollout.stored import load_state
@@ -65,6 +66,8 @@ class Knowledge(NamedTuple):
     foo: object
     settings: object
     up_to_date: bool
+    refused: set
+    """The Foos whose status said that a write of theirs fails."""
 
 
 class FooReferee:
@@ -85,8 +88,10 @@ class FooReferee:
 
     def decides(self, name, cache, settings):
         lagging = any(kind in self.cluster.lagging for kind, _, _ in self.cluster.news)
-        foo = cache.stores["Foo"].items.get((NAMESPACE, name))
-        self._decisions[name] = Knowledge(next(self._ticks), foo, settings, not lagging)
+        foos = cache.stores["Foo"].items
+        foo = foos.get((NAMESPACE, name))
+        refused = {each.name for each in foos.values() if each.reason in REFUSALS}
+        self._decisions[name] = Knowledge(next(self._ticks), foo, settings, not lagging, refused)
 
     def answered(self, verdicts):
         for verdict in verdicts:
@@ -234,6 +239,8 @@ class FooReferee:
             if each.foo != name or each.stopped or not each.items <= past.content.items()
         ]
         blamed = past.good is not None and _shape(deployment) == past.good_shape
+        if past.good is not None and not blamed:  # The edit is in doubt again, though it has run.
+            past.edit_ran = False
         if past.lost_snapshot:
             return []
         if not blamed or known.foo.spec.rollout.policy.halts:
@@ -346,7 +353,7 @@ class FooReferee:
             was_running = other in running and its.moved_at <= known.tick
             if was_running and self._rank(other)[0] < self._rank(name)[0]:
                 assert not shared & self._attempt(other), f"{name} does not let {other}'s wave end"
-            if self._is_in_line(other):
+            if self._is_in_line(other) and other not in known.refused:
                 pending = shared & (self._present(other).items() - its.content.items())
                 if self._rank(other)[0] < self._rank(name)[0]:
                     assert not pending, f"{name} goes before the earlier wave of {other}"

@@ -1,5 +1,6 @@
 """The fourth promise, as far as one write or one new pod can break it."""
 
+from foo_operator.domain import names
 from tests.unit.model.objects import (
     annotations_of,
     controller_of,
@@ -12,7 +13,6 @@ from tests.unit.model.objects import (
     marks_of,
     name_of,
     owner_of,
-    references,
     replaces_all_pods,
     secrets_of,
     stem_of,
@@ -164,11 +164,11 @@ class Harm:
         cluster, snapshot = self._cluster, name_of(secret)
         others = [name_of(s) for s in cluster.owned("Secret", owner_of(secret)) if s is not secret]
         data = cluster.data(snapshot)
-        for source in references(
-            template_of(past.backed_up or cluster.workload(owner_of(secret)))["spec"]
-        ):
+        copy_of = stem_of(annotations_of(secret)[names.SOURCE])
+        for source, named in self._memory.secrets(owner_of(secret)).items():
             good = {key: value for (of, key), value in past.good.items() if of == source}
             is_only = data == good and data not in map(cluster.data, others)
+            is_only &= stem_of(named) == copy_of  # It may have been pointed at another since.
             assert not is_only, f"deletes the last good content: {snapshot}"
 
     def check_storage(self):
