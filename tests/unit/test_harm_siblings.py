@@ -537,3 +537,33 @@ def test_the_first_in_line_does_not_defer_to_a_hungrier_one_that_waits_for_it():
         world.secret("db", x=f"token{number}")
     world.wait(DEADLINE)
     assert (holding(world, "token3"), holding(world, "y2")) == ("ab", "bc")
+
+
+@rolling
+def test_a_workload_keeps_its_place_while_its_renamed_source_is_being_read(shape):
+    world = fleet("foo", "db", "tls", names="b")
+    world.workload("a", shape, "db", wave=1)
+    world.wait(SOAK)
+    world.settings(paused=True)
+    world.secret("db", x="crash")
+    world.wait(SOAK)
+    world.settings(paused=False)
+    world.secret("tls-2", cert="cert1")
+    world.rename_source("b", "tls", "tls-2")
+    world.wait(SOAK)
+    assert world.reasons() == {"a": "HeldBack", "b": "ConfigRolledBack"}
+
+
+def test_an_abort_is_recorded_once_the_trial_that_overruled_it_has_ended():
+    world = fleet("foo", names="ab")
+    world.edit("b", suspend=True)
+    world.secret("db", x="late")
+    world.abort("db")
+    world.set_image("a", "app-2")
+    world.annotate("a", "promote", "now")
+    world.wait(5)
+    world.edit("b", suspend=False)
+    world.wait(SOAK)
+    world.annotate_secret("db", {})
+    world.wait(10)
+    assert (world.reason("a"), holding(world, "late")) == ("RolloutFailed", "a")

@@ -93,6 +93,17 @@ def test_a_failed_key_returns_by_itself_until_it_succeeds():
     run(scenario)
 
 
+def test_what_is_due_does_not_wait_for_a_backoff(monkeypatch):
+    monkeypatch.setattr("foo_operator.runtime.queue.backoff", lambda failures: 3600)
+
+    async def scenario(queue):
+        queue.add("a")
+        queue.fail(await take(queue), again_in=0)
+        assert await take(queue) == "a"
+
+    run(scenario)
+
+
 def test_news_does_not_wait_for_a_backoff():
     async def scenario(queue):
         queue.add("a")

@@ -119,14 +119,12 @@ class Controller:
         took = time.monotonic() - self._queue.active[key]
         metrics.RECONCILE_TIME.observe(took)
         metrics.QUEUE_WORK.observe(took)
+        again_in = None if result.wake_at is None else max(result.wake_at - time.time(), 0) + 0.005
         if result.failed:
             metrics.RECONCILES["error"].inc()
             metrics.RECONCILE_ERRORS.inc()
             metrics.QUEUE_RETRIES.inc()
-            self._queue.fail(key)
-        elif result.wake_at is None:
-            metrics.RECONCILES["success"].inc()
-            self._queue.succeed(key)
+            self._queue.fail(key, again_in)
         else:
-            metrics.RECONCILES["requeue_after"].inc()
-            self._queue.succeed(key, again_in=max(result.wake_at - time.time(), 0) + 0.005)
+            metrics.RECONCILES["success" if again_in is None else "requeue_after"].inc()
+            self._queue.succeed(key, again_in)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from foo_operator.controller.cache import Cache
-from foo_operator.domain.config.content import Config, values_of
+from foo_operator.domain.config.content import Config, unloaded, values_of
 from foo_operator.domain.config.references import CONFIG_MAP, SECRET, Source
 from foo_operator.domain.delivery import Delivery, Get, List
 from foo_operator.domain.encoding import Json
@@ -42,14 +42,7 @@ class LiveReads:
         return body
 
     async def load_sources(self, key: WorkloadKey) -> None:
-        """Reads those that nothing used when they were last seen, so that no content was kept."""
-        while (observation := self._cache.observe(key)) and (
-            unread := [
-                source
-                for source in observation.sources
-                if source and not (isinstance(source, Config) and source.values is not None)
-            ]
-        ):
+        while (seen := self._cache.observe(key)) and (unread := unloaded(seen.sources)):
             for source in unread:
                 await self.refresh(key, source.kind, source.name)
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 
 from foo_operator.controller.cache import Cache
 from foo_operator.controller.settings import SettingsSource
+from foo_operator.domain.config.content import unloaded
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.delivery import Delivery, Plan, participant
 from foo_operator.domain.names import WorkloadKey
@@ -94,6 +95,8 @@ class Peers:
             if key in self._claimed:
                 continue
             me, observation = None, self._cache.observe(key)
+            if observation and unloaded(observation.sources) and self._board.participant(key):
+                continue  # It keeps its place until its own reconcile has read them.
             # One that names no source still runs on snapshots until that edit has landed.
             if observation and (observation.sources or not observation.subject.says(Reason.SYNCED)):
                 me = participant(observation.delivery(self._settings.current, self._clock()))

@@ -179,7 +179,7 @@ class Reconciler:
         except Exception as error:
             attempt.interrupted(error)
         if attempt.error or attempt.results.failed or decision is None:
-            return Result(failed=True)
+            return Result(decision.plan.step.wake_at if decision else None, failed=True)
         if put_off_until:
             return Result(min(put_off_until, decision.plan.step.wake_at or put_off_until))
         self._unchanged.remember(decision, self._cache.observe(key), version)

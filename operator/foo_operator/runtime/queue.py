@@ -97,11 +97,13 @@ class WorkQueue(Generic[K]):
         if key in self._again_if_it_succeeds:
             self.add(key, self._again_if_it_succeeds.pop(key))
 
-    def fail(self, key: K) -> None:
+    def fail(self, key: K, again_in: float | None = None) -> None:
+        """It returns after its backoff, or in `again_in` if that is sooner."""
         failures = self._failures.get(key, 0)
         self._failures[key] = failures + 1
         self._again_if_it_succeeds.pop(key, None)
-        self._release(key, backoff(failures))
+        delay = backoff(failures)
+        self._release(key, delay if again_in is None else min(again_in, delay))
 
     def _release(self, key: K, delay: float | None) -> None:
         del self.active[key]

@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass, field
 
-LONGEST_BACKOFF_SECONDS = 256
-"""Far above the real one, so that a fault which lasts for hours is quick to play."""
-
 
 class KilledError(BaseException):
     pass

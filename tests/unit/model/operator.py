@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections import Counter
 from contextlib import suppress
 from functools import cached_property
@@ -18,12 +19,14 @@ from foo_operator.kube.errors import KubeError
 from foo_operator.runtime.cache import Origin
 from tests.unit.model.api import LOOP
 from tests.unit.model.cluster import NAMESPACE
-from tests.unit.model.faults import LONGEST_BACKOFF_SECONDS, KilledError
+from tests.unit.model.faults import KilledError
 from tests.unit.model.objects import is_foos, labels_of
 from tests.unit.model.prober import Prober
 from tests.unit.model.requests import Requests
 
 MOST_RECONCILES = 300
+LONGEST_BACKOFF_SECONDS = 256
+"""Far above the real one, so that a fault which lasts for hours is quick to play."""
 
 
 class _RaiseInternalErrors(logging.Handler):
@@ -128,6 +131,11 @@ class Operator:
             kind = GUARDED_PODS if GUARDED in labels_of(body) else None
         return self._cache.stores.get(kind)
 
+    def about_to_look_again(self):
+        """The names of the workloads that back off, or wait for their sources to be quiet."""
+        soon = self._cluster.now + self.settings.current.settle_seconds
+        return {key.name for key, at in self.alarms.items() if at <= soon or self._failures[key]}
+
     def resync(self):
         self._triggers.resync()
 
@@ -174,7 +182,8 @@ class Operator:
         if self._nudged.pop(key) and not result.failed:
             self.add(key)
         if result.failed:
-            self.alarms[key] = now + min(4 ** (self._failures[key] - 1), LONGEST_BACKOFF_SECONDS)
+            backoff = min(4 ** (self._failures[key] - 1), LONGEST_BACKOFF_SECONDS)
+            self.alarms[key] = min(now + backoff, result.wake_at or math.inf)
         elif result.wake_at and result.wake_at <= now:
             self.add(key)
         elif result.wake_at:

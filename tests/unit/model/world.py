@@ -147,7 +147,8 @@ class World(Actions):
             stuck = [name for name in self.cluster.objects["Foo"] if self._could_go_but_waits(name)]
             assert not stuck, f"nothing will ever happen to {stuck} in {self.reasons()}"
         before, reasons = self.cluster.all(*GUARDABLE, "Secret"), self.reasons()
-        settling = [name for name in reasons if "quiet" in (self.message(name) or "")]
+        settling = {name for name in reasons if "quiet" in (self.message(name) or "")}
+        settling |= self.operator.about_to_look_again()
         self.operator.resync()
         self.run()
         assert self.cluster.all(*GUARDABLE, "Secret") == before, "a missed turn"

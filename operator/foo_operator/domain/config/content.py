@@ -107,6 +107,12 @@ def parse_config(kind: str, body: Json, *, is_source: bool) -> Object:
     )
 
 
+def unloaded(sources: Iterable[Object | None]) -> list[Object]:
+    """Those that nothing used when they were last seen, so that no content was kept."""
+    found = filter(None, sources)
+    return [each for each in found if not isinstance(each, Config) or each.values is None]
+
+
 def _was_made_at(annotation: str | None, created: float) -> bool:
     """A restore keeps the annotation, but gives the object a new time of creation."""
     try:

@@ -262,6 +262,8 @@ class Board:
             self._woken.update(rank.key for rank in line.wishes)
         if old and source in old.wishes and not line.wishes:  # They may forget what held it.
             self._woken.update(rank.key for rank in line.objections)
+        if old and source in old.trials and not line.trials:  # One must now record an abort.
+            self._woken.update(rank.key for rank, wish in line.wishes.items() if wish.barred)
         self._woken.update(rank.key for rank in line.trials if rank.key not in self._running)
         if not line:
             del self._lines[namespace, source]

@@ -1,7 +1,6 @@
 """The first two promises, judged by what each write of a template gives to the pods."""
 
 from foo_operator.domain.objects import condition
-from tests.unit.model.faults import LONGEST_BACKOFF_SECONDS
 from tests.unit.model.objects import (
     MIRROR,
     annotations_of,
@@ -201,9 +200,7 @@ class Staging:
         on_trial = past.good is not None and not past.content.items() <= past.safe
         can_go_back = not past.lost_snapshot and memory.options(name).get("onFailure") != "Halt"
         if on_trial and can_go_back and past.content.keys() == past.good.keys():
-            # While a write keeps failing, the operator looks again only after its backoff.
-            grace = LONGEST_BACKOFF_SECONDS if memory.is_hindered() else 0
-            assert not self._has_failed(name, past, workload, grace), (
+            assert not self._has_failed(name, past, workload), (
                 f"no rollback: {name} fails on {past.content.items() - past.safe}"
             )
 
@@ -283,7 +280,7 @@ class Staging:
         is_whole = self._memory.present(name) and not self._memory.faults.refuses_pods
         return all_there and all_started and is_whole and replaces_all_pods(workload)
 
-    def _has_failed(self, name, past, workload, grace=0):
+    def _has_failed(self, name, past, workload):
         """A pod or Job of its present template has, by a harmful value."""
         cluster, memory = self._cluster, self._memory
         if not any(map(cluster.is_harmful, past.content.values())):
@@ -296,7 +293,7 @@ class Staging:
             pods = [pod for pod in pods if created_at(pod) > past.since and _exit_code(pod) == 1]
             return bool(pods) and all(ending_of(job) != "Complete" for job in jobs[-1:])
         unready = [pod for pod in pods if phase_of(pod) == "Running" and not is_ready(pod)]
-        overdue = cluster.now - DEADLINE_SECONDS - grace
+        overdue = cluster.now - DEADLINE_SECONDS
         return any(
             pod["status"]["containerStatuses"][0]["restartCount"]
             or cluster.started[pod["metadata"]["uid"]][0] <= overdue
