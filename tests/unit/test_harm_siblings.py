@@ -2,6 +2,7 @@
 
 import pytest
 
+from foo_operator.domain.rollout.state import FORMAT
 from tests.unit.model.backup import Backup
 from tests.unit.model.stories import (
     DEADLINE,
@@ -567,3 +568,68 @@ def test_an_abort_is_recorded_once_the_trial_that_overruled_it_has_ended():
     world.annotate_secret("db", {})
     world.wait(10)
     assert (world.reason("a"), holding(world, "late")) == ("RolloutFailed", "a")
+
+
+def test_a_standby_knows_the_verdict_of_a_workload_with_a_source_that_it_has_not_read():
+    world = fleet("rolling", "db", "tls", names="a")
+    world.workload("b", "rolling", "db", wave=1)
+    world.wait(SOAK)
+    backup = Backup(world)
+    for part in list(backup.left):  # The sources come before anything uses them.
+        backup.restore(part)
+        world.wait(5)
+    world.wait(DEADLINE)
+    world.set_image("b", "app-2")
+    world.set_image("b", "app-3")
+    world.wait(DEADLINE)
+    world.secret("db", x="crash")
+    world.wait(DEADLINE)
+    for image in ("app-4", "app-5"):  # The replicas take turns at the reviews.
+        world.set_image("b", image)
+        world.wait(DEADLINE)
+        assert holding(world, "crash") == ""
+
+
+@pytest.mark.parametrize("label_meanwhile", ["true", None])
+def test_a_promote_does_not_carry_over_to_the_next_time_of_being_guarded(label_meanwhile):
+    world = fleet("ordered", names="a")
+    guard = world.subject("a")
+    world.cluster.put("ConfigGuard", guard | {"metadata": guard["metadata"] | {"annotations": {}}})
+    world.label_namespace(label_meanwhile)
+    world.wait(DEADLINE)
+    world.promote("a")
+    world.wait(SOAK)
+    world.label_namespace(None)
+    world.wait(DEADLINE)
+    world.secret("db", x="crash")
+    world.label_namespace("true")
+    world.wait(DEADLINE)
+    assert (world.reason("a"), serving(world)) == ("Waiting", "a")
+    world.promote("a")
+    world.wait(0)
+    assert holding(world, "crash") == "a"
+
+
+def test_a_promote_of_an_enrolment_outlasts_a_refused_snapshot():
+    world = fleet("ordered", names="a", guarded=False)
+    world.secret("db", x="x2")
+    world.label_namespace("true")
+    world.wait(SOAK)
+    world.faults.refuses_snapshots = True
+    world.promote("a")
+    world.wait(SOAK)
+    assert holding(world, "x2") == ""
+    world.faults.refuses_snapshots = False
+    world.wait(DEADLINE)
+    assert (world.reason("a"), holding(world, "x2")) == ("Synced", "a")
+
+
+def test_a_later_format_holds_the_others_back_under_a_new_name_of_the_source():
+    world = rejected("foo")
+    world.secret("db-2", x="crash", y="y1")
+    for name in "abc":
+        world.rename_source(name, "db", "db-2")
+    world.wait(SOAK)
+    world.set_format("a", FORMAT + 1)
+    world.wait(DEADLINE)
+    assert world.reasons() == REJECTED | {"a": "UnknownFormat"}

@@ -6,6 +6,7 @@ reply to that write is lost, the claim stands until the state has been read agai
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from foo_operator.controller.cache import Cache
 from foo_operator.controller.settings import SettingsSource
@@ -95,9 +96,10 @@ class Peers:
             if key in self._claimed:
                 continue
             me, observation = None, self._cache.observe(key)
-            if observation and unloaded(observation.sources) and self._board.participant(key):
-                continue  # It keeps its place until its own reconcile has read them.
             # One that names no source still runs on snapshots until that edit has landed.
             if observation and (observation.sources or not observation.subject.says(Reason.SYNCED)):
                 me = participant(observation.delivery(self._settings.current, self._clock()))
+                if me and unloaded(observation.sources) and (was := self._board.participant(key)):
+                    # They only look missing, until its own reconcile has read them.
+                    me = replace(me, can_prove=was.can_prove)
             self._board.put(key, me)

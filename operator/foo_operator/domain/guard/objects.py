@@ -88,6 +88,8 @@ class ConfigGuard(Subject):
     controls: Controls = NO_CONTROLS
     stored: Stored = None
     workload_uid: str | None = None
+    handled_promote: str | None = None
+    """It outlasts the state, which ends when guarding does."""
     made_by_operator: bool = False
     created: float = 0
 
@@ -147,6 +149,7 @@ def parse_guard(body: Json) -> ConfigGuard:
         controls=Controls.of(body),
         stored=load_state(status.get("config")),
         workload_uid=status.get("workloadUID"),
+        handled_promote=status.get("lastHandledPromote"),
         made_by_operator=names.MADE_BY_OPERATOR in (metadata.get("annotations") or ())
         and all(each.get("manager") != "helm" for each in metadata.get("managedFields") or ()),
         created=parse_time(metadata.get("creationTimestamp")),

@@ -19,7 +19,7 @@ from foo_operator.domain.objects import Object, condition
 from foo_operator.domain.reasons import REFUSALS, Reason
 from foo_operator.domain.rollout.inputs import Inputs, inputs_of, missing_of
 from foo_operator.domain.rollout.policy import Policy
-from foo_operator.domain.rollout.state import Phase, State
+from foo_operator.domain.rollout.state import Phase, State, promote_token
 from foo_operator.domain.rollout.stored import LaterFormat, Stored
 from foo_operator.domain.rollout.windows import opening_at
 from foo_operator.domain.rollout.workload import Present, Workload
@@ -129,6 +129,8 @@ def observe(
     state = stored if isinstance(stored, State) else None
     template = target.template if target else ""
     inputs = inputs_of(template, uses, sources, state, snapshots.values(), name_snapshot)
+    if (promote := guard.controls.promote) and promote == guard.handled_promote:
+        inputs = inputs._replace(state=replace(inputs.state, promote=promote_token(promote)))
     present = _despite_missing(inputs, target, sources, snapshots)
 
     own = (

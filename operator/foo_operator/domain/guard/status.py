@@ -15,7 +15,7 @@ from foo_operator.domain.names import GUARDED
 from foo_operator.domain.policy_status import policy_status
 from foo_operator.domain.reasons import Finding, Reason
 from foo_operator.domain.rollout import messages
-from foo_operator.domain.rollout.state import Phase, State
+from foo_operator.domain.rollout.state import Phase, State, promote_token
 from foo_operator.domain.rollout.stored import dump_state
 from foo_operator.domain.workloads.kinds import KINDS
 
@@ -32,10 +32,12 @@ def status_of(seen: ObservedGuard, plan: Plan, results: Results) -> tuple[Json, 
         "observedGeneration": guard.generation,
         "conditions": conditions_of(guard, finding, available, seen.now, extra),
     }
-    if seen.later_format or seen.awaits_restore or (target is None and seen.copies):
+    if seen.later_format or seen.awaits_restore:
         return previous | status, finding
+    if promote := _handled_promote(seen, plan) or guard.handled_promote:
+        status["lastHandledPromote"] = promote
     if target is None:
-        return status, finding
+        return (previous | status if seen.copies else status), finding
     status["workloadUID"] = target.uid
     if not workload.runs_jobs:
         counts = zip(
@@ -44,8 +46,6 @@ def status_of(seen: ObservedGuard, plan: Plan, results: Results) -> tuple[Json, 
         status |= dict(counts) | {"selector": target.selector}
     if workload.state.latest or workload.state.leaving:
         status["config"] = dump_state(workload.state)
-    if promote := workload.handled_promote or previous.get("lastHandledPromote"):
-        status["lastHandledPromote"] = promote
     status |= changes_status(workload, plan.step, previous)
     return status | policy_status(workload, plan.step, previous), finding
 
@@ -53,6 +53,15 @@ def status_of(seen: ObservedGuard, plan: Plan, results: Results) -> tuple[Json, 
 def bypassed_pods(pods: Iterable[GuardedPod]) -> list[GuardedPod]:
     running = (pod for pod in pods if pod.bypassed and not (pod.finished or pod.terminating))
     return sorted(running, key=lambda pod: pod.name)
+
+
+def _handled_promote(seen: ObservedGuard, plan: Plan) -> str | None:
+    """With no state to note it in, this alone keeps a promote from applying at a later time."""
+    workload, after = seen.workload, plan.step.state
+    promote = workload.controls.promote
+    if workload.enrolling and (after.current or after.promote != promote_token(promote)):
+        return None  # It has yet to take effect.
+    return workload.handled_promote if seen.target else promote
 
 
 def _finding(seen: ObservedGuard, target: Target, plan: Plan, results: Results) -> Finding:

@@ -185,12 +185,13 @@ def unreadable_participant(workload: Workload) -> Participant | None:
     visible = {present.use.source: present.use.keys for present in workload.sources.values()}
     objections = (
         Objection(
-            each.source,
+            source,
             Cause.UNREADABLE,
-            Change(frozenset(each.content), Excerpt(each.content, visible[each.source])),
+            Change(frozenset(each.content), Excerpt(each.content, visible[source])),
         )
         for each in workload.snapshots.values()
-        if each.source in visible
+        # Only the state could tell which of them has taken the place of an earlier name.
+        for source in ([each.source] if each.source in visible else visible)
     )
     return Participant(_rank(workload), objections=tuple(objections))
 

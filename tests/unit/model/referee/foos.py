@@ -292,7 +292,7 @@ class FooReferee:
         if content != past.content or real_edit:
             goes_on = past.excused and not gets and content != past.good  # Less what is aborted.
             past.excused, past.moved_at = bool(out_of_turn or goes_on), next(self._ticks)
-        if content != past.content:
+        if content != past.content or (past.lost_snapshot and after.current != before.current):
             past.trials = [*past.trials, self.cluster.now]
         past.edit_ran &= not real_edit
         past.content, past.started = content, self.cluster.now

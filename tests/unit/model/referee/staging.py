@@ -119,7 +119,7 @@ class Staging:
         memory, past = self._memory, move.past
         if (past.unseen_edit or not past.content) and move.content.items() <= past.had:
             return  # It may only take back an edit that the operator never took in.
-        if past.unseen_edit and _shape(move.new) == past.shape_before:
+        if (past.unseen_edit or not past.content) and _shape(move.new) == past.shape_before:
             return  # The same, together with a change that may go now.
         present = self._cluster.values(template_of(move.new)["spec"]) or {}
         lacking = {
@@ -224,7 +224,11 @@ class Staging:
         if not marks_of(template_of(move.new)) and not is_foos(move.new):
             self._memory.forget_verdicts_of(move.name)
             self._memory.pasts[move.name] = Past(
-                revisions=past.revisions, had=past.had, safe=past.safe, promoted=past.promoted
+                revisions=past.revisions,
+                had=past.had,
+                safe=past.safe,
+                promoted=past.promoted,
+                shape_before=past.shape_before if past.unseen_edit else None,
             )
             return
         before = self._memory.content_of(template_of(move.old), move.old) if move.old else {}
