@@ -457,7 +457,9 @@ def state_of(deployment):
 
 def _has_failed(before, after):
     was, now = (state.revision(before.current).outcome for state in (before, after))
-    return after.phase is Phase.HALTED or (now is Outcome.ROLLED_BACK and was is not now)
+    # A pin can bring back a revision that was rolled back before.
+    is_new = was is not now or set(after.rejections) - set(before.rejections)
+    return after.phase is Phase.HALTED or bool(now is Outcome.ROLLED_BACK and is_new)
 
 
 def _takes_abort_back(before, after):

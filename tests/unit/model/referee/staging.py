@@ -228,7 +228,7 @@ class Staging:
                 had=past.had,
                 safe=past.safe,
                 promoted=past.promoted,
-                shape_before=past.shape_before if past.unseen_edit else None,
+                shape_before=past.shape_before if past.unseen_edit or not past.content else None,
             )
             return
         before = self._memory.content_of(template_of(move.old), move.old) if move.old else {}
