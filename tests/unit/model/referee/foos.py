@@ -185,6 +185,8 @@ class FooReferee:
             self._check_success(name, past, old, known)
         elif before.phase is Phase.TRYING and _has_failed(before, after):
             verdicts = self._check_failure(name, past, old, content, known)
+        if moved and before.phase is Phase.TRYING and self._reason(name) == "RolloutFailed":
+            past.halted_on |= past.content.items()  # It is stuck, so the others go on without it.
         if moved:
             self._check_move(name, past, old, new, content, known)
         if after.phase is Phase.HALTED:
