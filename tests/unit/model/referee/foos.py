@@ -56,6 +56,8 @@ class Rejected:
     together: set
     """The Secrets that failed in that trial."""
     stopped: bool = False
+    is_original: bool = True
+    """The content was copied from that Secret. A later name counts while the Foo goes by it."""
     known_since: float = math.inf
 
 
@@ -185,7 +187,7 @@ class FooReferee:
             self._check_success(name, past, old, known)
         elif before.phase is Phase.TRYING and _has_failed(before, after):
             verdicts = self._check_failure(name, past, old, content, known)
-        if moved and before.phase is Phase.TRYING and self._reason(name) == "RolloutFailed":
+        if moved and before.phase is Phase.TRYING and not self._can_prove(name):
             past.halted_on |= past.content.items()  # It is stuck, so the others go on without it.
         if moved:
             self._check_move(name, past, old, new, content, known)
@@ -265,7 +267,11 @@ class FooReferee:
                 return []  # It has changed again, so all that failed with it are tried again.
             if tried & changed and tried == now:
                 ends_with = {secret} if stopped else together
-                verdicts.append(Rejected(name, secret, tried & changed, ends_with, stopped))
+                snapshot = secrets_of(deployment["spec"]["template"]["spec"])[source]
+                is_original = snapshot.rsplit("-", 2)[0] == f"{name}-{secret}"
+                verdicts.append(
+                    Rejected(name, secret, tried & changed, ends_with, stopped, is_original)
+                )
         self.rejected += verdicts
         return verdicts
 
@@ -313,6 +319,7 @@ class FooReferee:
             in_time = each.known_since < known.tick and known.up_to_date
             # A new name for a source that failed together with this one is a change of it.
             applies &= each.together - {each.secret} <= {*self._secrets(each.foo).values(), None}
+            applies &= each.is_original or each.secret in self._secrets(each.foo).values()
             if applies and in_time and each.secret in secrets and (each.stopped or not rescue):
                 assert not each.items & gets, f"{name} gets {gets}, despite {each}"
 

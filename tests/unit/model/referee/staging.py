@@ -109,10 +109,12 @@ class Staging:
         past.in_turn = past.in_turn | gets
 
     def _check_edit(self, move):
-        if not (move.past.promoted or move.past.lost_snapshot or move.past.good is None):
-            self._check_not_rejected(move, move.gets, in_an_edit=True)
-        move.past.safe |= move.content.items()
-        move.past.in_turn = set()
+        past = move.past
+        # The edit may deliver a rescue that the operator had only just decided on.
+        if not (past.promoted or past.lost_snapshot or past.good is None):
+            self._check_not_rejected(move, move.gets, only_aborts=past.stranded, in_an_edit=True)
+        past.safe |= move.content.items()
+        past.in_turn = set()
 
     def _check_edit_is_whole(self, move):
         """A real edit comes with what the sources hold, or else its pods read those."""
@@ -162,6 +164,8 @@ class Staging:
                 continue
             if len(each.secrets) > 1 and not self._holds(secrets, each):
                 continue  # One has changed under a new name, so the others may be tried again.
+            if len(each.secrets) > 1 and each.items & gets <= memory.proven:
+                continue  # It has passed since, without the other source.
             if each.secrets & {*secrets.values()} and not each.suspect:
                 assert not each.items & gets, f"rejected: {move.name} gets {gets}, despite {each}"
             elif in_an_edit and each.by and self._still_uses(each) and self._holds(secrets, each):
@@ -199,6 +203,8 @@ class Staging:
         memory = self._memory
         on_trial = past.good is not None and not past.content.items() <= past.safe
         can_go_back = not past.lost_snapshot and memory.options(name).get("onFailure") != "Halt"
+        if on_trial and not past.edit_ran and memory.is_doomed(past.good, workload):
+            return  # The edit may have overtaken a rescue, and what it left behind fails too.
         if on_trial and can_go_back and past.content.keys() == past.good.keys():
             assert not self._has_failed(name, past, workload), (
                 f"no rollback: {name} fails on {past.content.items() - past.safe}"
