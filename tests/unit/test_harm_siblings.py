@@ -633,3 +633,15 @@ def test_a_later_format_holds_the_others_back_under_a_new_name_of_the_source():
     world.set_format("a", FORMAT + 1)
     world.wait(DEADLINE)
     assert world.reasons() == REJECTED | {"a": "UnknownFormat"}
+
+
+def test_a_trial_whose_only_source_is_missing_gives_up_its_room_at_the_deadline():
+    world = fleet("parallel", names="a", replicas=2, max_concurrent_rollouts=1)
+    world.workload("b", "rolling", "tls")
+    world.wait(SOAK)
+    world.secret("db", x="x2")
+    world.wait(10)
+    world.rename_source("a", "db", "db-staging")
+    world.secret("tls", cert="cert2")
+    world.wait(DEADLINE + SOAK)
+    assert (world.reason("a"), holding(world, "cert2")) == ("ConfigMissing", "b")

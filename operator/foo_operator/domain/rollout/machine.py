@@ -43,7 +43,8 @@ FRESH_PODS_AFTER_SECONDS = (5, 20, 80, 320, 1280)
 
 def next_step(workload: Workload, context: Context) -> Step:
     if workload.missing and not workload.sources:
-        return Step(workload.state, messages.config_missing(workload.missing))
+        missing = messages.config_missing(workload.missing)
+        return Step(workload.state, missing, wake_at=workload.health.changes_at)
     # While the edit that drops the last source is refused, what runs is still looked after.
     if not workload.sources and not (context.blocked and workload.state.current):
         pin = workload.controls.pin

@@ -293,7 +293,9 @@ class FooReferee:
         if gets and not out_of_turn:
             self._check_turn(name, past, gets, known)
         is_chosen = not (real_edit or is_new) and (promoted or not forced)
-        if gets and is_chosen and _shape(old) != past.good_shape:
+        # A source that is put back while others stay on trial starts a trial too.
+        is_trial = gets or (after.latest > before.latest and not _takes_abort_back(before, after))
+        if is_trial and is_chosen and _shape(old) != past.good_shape:
             # The edit is unfinished. What came with it is the way back, unless that has failed.
             past.good = past.good if self._is_doomed(past, old) and past.good else past.content
             past.good_shape = _shape(old)

@@ -112,7 +112,8 @@ class Harm:
             assert each.suspect or is_rescue or not (applies and each.items & pending), (
                 f"leaves onto {each}: {name}"
             )
-        if self._ends_a_serving_pod(move):
+        goes_back = past.good == memory.present(name)
+        if self._ends_a_serving_pod(move) and not goes_back:
             assert not memory.knows("behind", name), f"leaves onto unproven content: {name}"
             assert past.content.items() <= past.safe | memory.proven, f"leaves on trial: {name}"
         self._check_admitted(move, "all")
