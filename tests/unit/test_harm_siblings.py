@@ -645,3 +645,20 @@ def test_a_trial_whose_only_source_is_missing_gives_up_its_room_at_the_deadline(
     world.secret("tls", cert="cert2")
     world.wait(DEADLINE + SOAK)
     assert (world.reason("a"), holding(world, "cert2")) == ("ConfigMissing", "b")
+
+
+@pytest.mark.parametrize("failing", ["a", "c"])
+def test_no_one_waits_for_a_workload_that_has_lost_two_snapshots_and_may_not_replace_one(failing):
+    world = fleet("ordered", "db", "tls", names="a")
+    world.workload("b", "ordered", "tls", wave=1)
+    world.workload("c", "rolling", "db", wave=int(failing == "a"))
+    world.wait(SOAK)
+    world.secret("db", x="crash")
+    world.wait(DEADLINE)
+    assert world.reason(failing) == "ConfigRolledBack"
+    for snapshot in world.snapshots("a"):
+        if snapshot.endswith("-r1"):
+            world.delete_snapshot("a", snapshot)
+    world.secret("tls", cert="cert2")
+    world.wait(DEADLINE)
+    assert (world.reason("a"), holding(world, "cert2")) == ("ConfigMissing", "b")

@@ -129,6 +129,7 @@ def observe(objects: FooObjects, settings: Settings, now: float) -> ObservedFoo:
         pod_revisions=frozenset(pod.revision for pod in pods),
         idle=running is not None and _is_idle(foo, running),
         refused=foo.reason in REFUSALS,
+        lacks_config=foo.reason is Reason.CONFIG_MISSING,
         awaits_check=foo.reason is Reason.CHECK_UNAVAILABLE,
         window=opening_at(policy.windows, now),
         risk=(foo.spec.rollout.risk, not foo.spec.has_readiness_probe),

@@ -158,6 +158,7 @@ def observe(
         idle=bool(progress and (progress.paused or progress.partial or progress.wanted == 0)),
         # Without a UID, its status is from before it was guarded.
         refused=guard.reason in REFUSALS and bool(guard.workload_uid),
+        lacks_config=guard.reason is Reason.CONFIG_MISSING,
         awaits_check=guard.reason is Reason.CHECK_UNAVAILABLE,
         window=opening_at(policy.windows, now),
         risk=target.risk if target else (),

@@ -100,6 +100,8 @@ class Workload:
     """It is scaled to zero or paused, so it starts no pod."""
     refused: bool
     """Its status says that what it needs cannot be written."""
+    lacks_config: bool
+    """Its status says `ConfigMissing`."""
     awaits_check: bool
     """Its status says that a check has no result."""
     window: Opening

@@ -140,7 +140,9 @@ def participant_of(workload: Workload) -> Participant | None:
         return Participant(_rank(workload), running=running, leaving=workload.leaving)
     wants_out = leaving.is_ready(workload)
     trials = dict(_changes(workload, state.current)) if _is_on_trial(workload) else {}
-    barred = {*workload.rejected_here, *workload.aborted, *_behind_a_lost_snapshot(workload)}
+    barred = {*workload.rejected_here, *workload.aborted}
+    if _must_replace_a_snapshot(workload):
+        barred.update(snapshots_of(workload, state.current, but=()))
     return Participant(
         rank=_rank(workload),
         wishes={
@@ -201,13 +203,11 @@ def _rank(workload: Workload) -> Rank:
     return Rank(workload.runs_jobs, workload.policy.wave, workload.risk, key.name, key)
 
 
-def _behind_a_lost_snapshot(workload: Workload) -> set[str]:
-    """Replacing that comes first, and may never be allowed where a restart ends the last pod."""
+def _must_replace_a_snapshot(workload: Workload) -> bool:
+    """That comes first, and may never be allowed where a restart ends the last pod."""
     current = workload.state.current
     is_at_risk = current and workload.would_stop_serving and not workload.has_real_edit
-    if not is_at_risk or workload.fits(current):
-        return set()
-    return set(snapshots_of(workload, current, but=()))
+    return bool(is_at_risk) and not workload.fits(current)
 
 
 def _is_on_trial(workload: Workload) -> bool:
@@ -226,7 +226,10 @@ def _can_prove(workload: Workload) -> bool:
     state, controls, health = workload.state, workload.controls, workload.health
     if controls.suspend or controls.pin or workload.refused or workload.missing:
         return False
-    if not workload.can_run_a_trial:
+    # Lost snapshots are replaced together, so one that may not be holds up the others.
+    if not workload.can_run_a_trial or (
+        workload.lacks_config and _must_replace_a_snapshot(workload)
+    ):
         return False
     if workload.enrolling:
         return health.rolled_out and not (workload.absent or workload.unread)

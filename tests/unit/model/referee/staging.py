@@ -245,6 +245,8 @@ class Staging:
             is_trial = not content.items() <= past.safe or (past.is_new and past.content)
             past.trials = [*past.trials, now] if is_trial or past.lost_snapshot else []
             past.content, past.since, past.revisions = content, now, past.revisions + 1
+        elif past.lost_snapshot and move.old and template_of(move.old) != template_of(move.new):
+            past.since = now
         past.in_turn = past.in_turn & content.items()
         past.had |= content.items()
 
