@@ -143,6 +143,8 @@ class Memory:
         if not self.cluster.get("Secret", secret):
             if not self.is_restoring():  # What failed together with it may be tried alone.
                 self.rejected = [r for r in self.rejected if not {secret} < r.secrets]
+            if any(r.by and secret in r.secrets for r in self.rejected):  # Only that is recorded.
+                self.rejected = [r for r in self.rejected if r.by or secret not in r.secrets]
             return
         data, stem = self.cluster.data(secret), stem_of(secret)
         changed = {k for k, v in data.items() if self.written.get((secret, k), (None,))[0] != v}
