@@ -181,7 +181,7 @@ class History(RuleBasedStateMachine):
         written = world.faults.writes
         world.wait(1000)
         world.referee.check_storage()
-        revoked = any(world.values(name) & self.cluster.revoked for name in NAMES)
+        doomed = any(self.cluster.is_harmful(v) for name in NAMES for v in world.values(name))
         pods = self.cluster.all("Pod")
         failing = any(phase_of(pod) in ("Running", "Failed") and not is_ready(pod) for pod in pods)
-        assert world.faults.writes == written or revoked or failing, "writes at rest"
+        assert world.faults.writes == written or doomed or failing, "writes at rest"
