@@ -243,7 +243,9 @@ class Staging:
             past.safe |= content.items()
         if content != past.content:
             is_trial = not content.items() <= past.safe or (past.is_new and past.content)
-            past.trials = [*past.trials, now] if is_trial or past.lost_snapshot else []
+            follows_a_rename = past.good and content.keys() - before.keys() and content != past.good
+            is_trial = is_trial or follows_a_rename or past.lost_snapshot
+            past.trials = [*past.trials, now] if is_trial else []
             past.content, past.since, past.revisions = content, now, past.revisions + 1
         elif past.lost_snapshot and move.old and template_of(move.old) != template_of(move.new):
             past.since = now
