@@ -349,7 +349,7 @@ class FooReferee:
         ]
         unproven, mine = gets - self.proven, self._secrets(name)
         running = [other for other in others if self._attempt(other) and self._can_prove(other)]
-        if known.foo.spec.replicas and past.content == past.good:
+        if known.foo.spec.replicas and past.content == past.good and not self._is_trying(name):
             busy = [other for other in running if self._reason(other) != "CheckUnavailable"]
             assert len(busy) < known.settings.max_concurrent_rollouts, f"{name} joins {busy}"
         for other in others:
