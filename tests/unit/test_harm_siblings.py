@@ -662,3 +662,17 @@ def test_no_one_waits_for_a_workload_that_has_lost_two_snapshots_and_may_not_rep
     world.secret("tls", cert="cert2")
     world.wait(DEADLINE)
     assert (world.reason("a"), holding(world, "cert2")) == ("ConfigMissing", "b")
+
+
+def test_a_promote_does_not_bring_back_marks_for_which_pods_are_refused():
+    world = fleet("ordered", names="a")
+    world.cluster.start_seconds = 10
+    world.faults.refuses_pods = "snapshots"
+    world.label_namespace(None)
+    world.wait(3)
+    world.label_namespace("true")
+    world.wait(DEADLINE)
+    before = pods(world)
+    world.promote("a")
+    world.wait(DEADLINE)
+    assert (world.reason("a"), pods(world)) == ("InvalidSpec", before)
