@@ -289,6 +289,7 @@ class GuardedRollouts(History):
         self.end_all_troubles((0, 0))
         goods = [(past.good or {}).values() for past in world.referee.memory.pasts.values()]
         if any(self.cluster.is_harmful(value) for good in goods for value in good):
+            self.name_the_present_sources()
             self.correct_all()  # A rescue on old content that fails may be rejected with it.
             world.wait(1500)
         self.correct_all()
@@ -297,9 +298,7 @@ class GuardedRollouts(History):
             self.scale_or_pause(name, 2, False, (0, 0))
             world.label(name, None)
             world.set_image(name, "app")
-        for name in NAMES:
-            for source in SOURCES:
-                world.rename_source(name, source, self.secrets[source])
+        self.name_the_present_sources()
         for _ in range(3):  # Kubernetes leaves some pods as they are, and a CronJob needs a Job.
             world.wait(1500)
             for name in NAMES:
@@ -307,6 +306,11 @@ class GuardedRollouts(History):
                     world.edit(name, updateStrategy={"rollingUpdate": {"partition": 0}})
                 world.delete_pods(name)
             self.run_the_jobs(False, (None, 100))
+
+    def name_the_present_sources(self):
+        for name in NAMES:
+            for source in SOURCES:
+                self.world.rename_source(name, source, self.secrets[source])
 
     def check_that_good_content_arrives(self):
         world = self.world
