@@ -115,3 +115,20 @@ def test_deleting_a_guard_restarts_nothing_and_forgets_no_verdict(name):
     world.delete_guard(name)
     assert_still_rejected(world)
     assert pods(world) == before
+
+
+def test_a_restore_does_not_bring_back_marks_that_were_withdrawn():
+    world = fleet("rolling", names="a", replicas=2)
+    world.secret("db", x="x2")
+    world.wait(SOAK)
+    world.secret("db", x="x3")
+    world.faults.refuses_pods = "snapshots"
+    world.wait(SOAK)
+    assert world.reason("a") == "InvalidSpec"
+    world.stop()
+    Backup(world).restore()
+    world.wait(5)
+    restored = pods(world)
+    world.start()
+    world.wait(SOAK)
+    assert (world.reason("a"), pods(world)) == ("InvalidSpec", restored)

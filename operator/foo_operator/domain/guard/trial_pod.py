@@ -32,7 +32,7 @@ def before_restart(
     is_risky = (workload.would_stop_serving or workload.health.inconclusive) and not is_promoted
     is_risky = is_risky or not before.current
     # The owner's write went past the webhook, and dropped the marks.
-    marks_again = wanted and not (target.marks or before.replacing)
+    marks_again = wanted and not target.marks and before.replacing != target.marks.id
     if (is_unproven and is_risky) or marks_again or (state.leaving and not before.leaving):
         return [would_start(target, wanted)]
     return []
