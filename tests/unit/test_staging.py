@@ -71,6 +71,19 @@ def test_a_slot_freed_elsewhere_lets_a_foo_pass_one_that_is_throttled():
     assert holding(world, "x2") == "ac"
 
 
+def test_a_place_left_to_a_foo_that_drops_out_of_the_line_goes_to_the_next():
+    foos = {"a": "db/x", "b": "db", "c": "db", "d": "db/x"}
+    world = sharing(foos, max_concurrent_rollouts=2, flap_limit=1)
+    world.secret("db", y="y2")
+    world.wait(3 * SOAK)
+    world.secret("db", x="x2")
+    world.wait(2 * SOAK)
+    assert world.reasons() == {"a": "Synced", "b": "Throttled", "c": "Throttled", "d": "Waiting"}
+    world.edit("b", suspend=True)
+    world.wait(SETTLE)
+    assert holding(world, "x2") == "ad"
+
+
 def test_a_key_is_not_proven_by_a_foo_that_cannot_see_it():
     world = sharing({"a": "db/x", "b": "db", "c": "db"})
     world.secret("db", x="x2", y="crash")

@@ -254,10 +254,13 @@ class Board:
         if line is None:
             line = self._lines[namespace, source] = Line(source)
         known = set(line.proofs), dict(line.objections), set(line.down)
+        queue_length = line.queue_length
         if old:
             line.leave(old)
         if new:
             line.enter(new)
+        if line.queue_length < queue_length and not (new and new.takes_room):
+            self._room_was_freed = True  # Those behind it were leaving it a place.
         if known != (set(line.proofs), line.objections, line.down):
             self._woken.update(rank.key for rank in line.wishes)
         if old and source in old.wishes and not line.wishes:  # They may forget what held it.

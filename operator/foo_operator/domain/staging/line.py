@@ -136,6 +136,10 @@ class Line:
         is_proven = self.is_proven(self.still_on_trial(rank, source), source)
         return not (is_proven or rank in self._not_awaited)
 
+    @property
+    def queue_length(self) -> int:
+        return len(self._queue)
+
     def queued(self) -> Iterator[Rank]:
         """In their order, less those that cannot go."""
         return filter(self._may_go, self._queue)
