@@ -128,7 +128,8 @@ class FooReferee:
         self.answered(self.rejected)
         for name, past in self.pasts.items():
             deployment = self.cluster.get("Deployment", name)
-            if is_rolled_out(self.cluster, deployment) and not self._spec(name)["suspend"]:
+            runs = is_rolled_out(self.cluster, deployment) and deployment["spec"]["replicas"]
+            if runs and not self._spec(name)["suspend"]:
                 past.edit_ran = True
 
     # What is stored is bounded.
@@ -180,7 +181,8 @@ class FooReferee:
         if _takes_abort_back(before, after):
             self._check_abort(name, past, new, content)
         elif after.last_good != before.last_good and after.current != before.current and moved:
-            assert _shape(old) != past.good_shape, f"{name} has no unfinished edit to go back to"
+            is_unfinished = _shape(old) != past.good_shape or past.lost_snapshot
+            assert is_unfinished, f"{name} has no unfinished edit to go back to"
             past.good, past.good_shape = past.content, _shape(old)
             past.ever_good |= past.content.items()
         elif after.last_good != before.last_good:
@@ -475,10 +477,12 @@ def _has_failed(before, after):
 
 def _takes_abort_back(before, after):
     is_new = set(after.rejections) - set(before.rejections)
+    was, left = before.revision(before.current), after.revision(before.current)
+    is_aborted_again = (was.outcome, left.outcome) == (Outcome.PROGRESSING, Outcome.ROLLED_BACK)
     return (
         after.current != before.current
-        and after.revision(before.current).failure == CAUSE
-        and (is_new or before.revision(before.current).failure != CAUSE)
+        and left.failure == CAUSE
+        and (is_new or was.failure != CAUSE or is_aborted_again)
     )
 
 

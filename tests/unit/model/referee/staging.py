@@ -151,6 +151,8 @@ class Staging:
         assert was == now or not (was and is_guarded), (
             f"lost state: {move.name} has {now}, not {was}"
         )
+        # Another webhook may give it a new image as it is created.
+        move.past.unseen_edit |= _shape(move.past.backed_up) != _shape(move.new)
         move.past.backed_up, move.past.downed_by = None, set()
         self._record(move)
 
