@@ -143,7 +143,7 @@ class Memory:
         if not self.cluster.get("Secret", secret):
             if not self.is_restoring():  # What failed together with it may be tried alone.
                 self.rejected = [r for r in self.rejected if not {secret} < r.secrets]
-            if any(r.by and secret in r.secrets for r in self.rejected):  # Only that is recorded.
+            if self._has_failed_somewhere(secret):  # Only that is recorded, and no abort.
                 self.rejected = [r for r in self.rejected if r.by or secret not in r.secrets]
             return
         data, stem = self.cluster.data(secret), stem_of(secret)
@@ -156,6 +156,15 @@ class Memory:
                 values = {(key, value) for (of, key), value in each.items if stem.startswith(of)}
                 if not (each.by and values <= data.items()):
                     self.rejected.remove(each)
+
+    def _has_failed_somewhere(self, secret):
+        """A workload that has lost its way back halts, which `rejected` does not show."""
+        halted = [p.content.items() for p in self.pasts.values() if p.lost_snapshot]
+        return any(
+            r.by or any(r.items <= items for items in halted)
+            for r in self.rejected
+            if secret in r.secrets
+        )
 
     def abort(self, secret):
         items = set()

@@ -12,6 +12,7 @@ from tests.unit.model.objects import (
     marks_of,
     name_of,
     phase_of,
+    ready_since,
     secrets_of,
     template_of,
     without_marks,
@@ -19,6 +20,8 @@ from tests.unit.model.objects import (
 
 NOTICE_SECONDS = 10
 """Only a Deployment reports that its pods are refused. Of the others it takes time to tell."""
+PATIENCE_SECONDS = 60
+"""For a pod that bypassed the webhook, and is unready but has not crashed."""
 
 
 def compare(memory, guarded, plain):
@@ -72,6 +75,10 @@ def _check_is_not_stuck(memory, guarded, workload, pod):
         return  # It was made while the workload was not guarded, and is not the operator's to end.
     if memory.deleted_by_hand & {*marks_of(template).values()}:
         return  # A new snapshot waits for its turn.
+    has_crashed = any(each["restartCount"] for each in pod["status"]["containerStatuses"])
+    is_due = has_crashed or cluster.now >= ready_since(pod) + PATIENCE_SECONDS
+    if not (memory.is_protected(pod) or is_due):
+        return
     new, _ = pods_of(cluster, workload)
     if any(other is not pod and not is_ready(other) for other in new):
         return  # Kubernetes may be waiting for that one.

@@ -130,7 +130,8 @@ class Staging:
         doubted = any(
             i in memory.doubted or self._cluster.is_harmful(i[1]) for i in present.items()
         )
-        assert not lacking or doubted or move.past.aborted or memory.is_restoring(), (
+        is_excused = past.aborted or past.lost_snapshot or memory.is_restoring()
+        assert not lacking or doubted or is_excused, (
             f"an edit without its content: {move.name} lacks {lacking}"
         )
 
@@ -236,6 +237,7 @@ class Staging:
                 had=past.had,
                 safe=past.safe,
                 promoted=past.promoted,
+                lost_snapshot=past.lost_snapshot,
                 shape_before=past.shape_before if past.unseen_edit or not past.content else None,
             )
             return
@@ -250,7 +252,7 @@ class Staging:
             past.trials = [*past.trials, now] if is_trial else []
             past.content, past.since, past.revisions = content, now, past.revisions + 1
         elif past.lost_snapshot and move.old and template_of(move.old) != template_of(move.new):
-            past.since = now
+            past.since, past.trials = now, [*past.trials, now]
         past.in_turn = past.in_turn & content.items()
         past.had |= content.items()
 
