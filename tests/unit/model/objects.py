@@ -168,6 +168,10 @@ def is_ready(pod):
     return condition(pod.get("status", {}), "Ready").get("status") == "True"
 
 
+def has_crashed(pod):
+    return pod["status"]["containerStatuses"][0]["restartCount"] > 0
+
+
 def ready_since(pod):
     return parse_time(condition(pod["status"], "Ready")["lastTransitionTime"])
 

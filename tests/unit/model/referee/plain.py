@@ -6,6 +6,7 @@ no harm by itself: whether the template may give it is for `staging` to say.
 
 from tests.unit.model.controllers import pods_of
 from tests.unit.model.objects import (
+    has_crashed,
     image_of,
     is_foos,
     is_ready,
@@ -75,8 +76,7 @@ def _check_is_not_stuck(memory, guarded, workload, pod):
         return  # It was made while the workload was not guarded, and is not the operator's to end.
     if memory.deleted_by_hand & {*marks_of(template).values()}:
         return  # A new snapshot waits for its turn.
-    has_crashed = any(each["restartCount"] for each in pod["status"]["containerStatuses"])
-    is_due = has_crashed or cluster.now >= ready_since(pod) + PATIENCE_SECONDS
+    is_due = has_crashed(pod) or cluster.now >= ready_since(pod) + PATIENCE_SECONDS
     if not (memory.is_protected(pod) or is_due):
         return
     new, _ = pods_of(cluster, workload)

@@ -6,6 +6,7 @@ from tests.unit.model.objects import (
     annotations_of,
     created_at,
     ending_of,
+    has_crashed,
     is_foos,
     is_ready,
     marks_of,
@@ -313,8 +314,7 @@ class Staging:
         unready = [pod for pod in pods if phase_of(pod) == "Running" and not is_ready(pod)]
         overdue = cluster.now - DEADLINE_SECONDS
         return any(
-            pod["status"]["containerStatuses"][0]["restartCount"]
-            or cluster.started[pod["metadata"]["uid"]][0] <= overdue
+            has_crashed(pod) or cluster.started[pod["metadata"]["uid"]][0] <= overdue
             for pod in unready
         )
 
