@@ -165,7 +165,8 @@ class Admission:
         seen = review.observe_edit(objects, new, settings, self._clock(), salt=request["uid"])
         if seen.later_format:
             return old.marks if old else Marks()
-        turn, is_first = self._peers.preview(GuardDelivery(seen), review.changing_sources(seen))
+        changing = review.changing_sources(before, seen)
+        turn, is_first = self._peers.preview(GuardDelivery(seen), changing)
         step = review.step_for_edit(seen, turn, is_first=is_first, blocked=False)
         if request.get("dryRun") or not (failure := await self._prepare(seen, new, step)):
             return seen.marks_for(step.state, step.create)

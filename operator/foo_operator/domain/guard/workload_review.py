@@ -108,11 +108,15 @@ def lacks_snapshots(seen: ObservedGuard) -> bool:
     return not (marked <= seen.copies.keys() and recorded <= seen.workload.snapshots.keys())
 
 
-def changing_sources(seen: ObservedGuard) -> set[Source]:
+def changing_sources(before: ObservedGuard, after: ObservedGuard) -> set[Source]:
     """Under their new names, and under those that other workloads may still use."""
-    workload = seen.workload
-    earlier = (workload.snapshot(workload.state.current, slot) for slot in workload.pending)
-    return {*workload.by_source(workload.pending), *(each.source for each in earlier if each)}
+    workload, had = after.workload, before.workload.sources
+    copied = (workload.snapshot(workload.state.current, slot) for slot in workload.pending)
+    return {
+        *workload.by_source(workload.pending),
+        *(had[slot].use.source for slot in workload.pending if slot in had),
+        *(each.source for each in copied if each),
+    }
 
 
 def observe_edit(
