@@ -247,7 +247,11 @@ class GuardedRollouts(History):
 
     @rule(trouble=troubles)
     def begin_a_trouble(self, trouble):
-        setattr(self.world.faults, *trouble)
+        world = self.world
+        was_refusing = world.faults.refuses_pods
+        setattr(world.faults, *trouble)
+        if world.operator and was_refusing not in (None, world.faults.refuses_pods):
+            world.operator.resync()  # No object shows that pods are now refused for another cause.
 
     @rule(room=st.sampled_from(range(4)))
     def set_a_quota(self, room):

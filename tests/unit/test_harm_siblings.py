@@ -5,6 +5,7 @@ import pytest
 from foo_operator.domain.rollout.state import FORMAT
 from tests.unit.model.backup import Backup
 from tests.unit.model.stories import (
+    DAY,
     DEADLINE,
     REJECTED,
     SOAK,
@@ -676,3 +677,39 @@ def test_a_promote_does_not_bring_back_marks_for_which_pods_are_refused():
     world.promote("a")
     world.wait(DEADLINE)
     assert (world.reason("a"), pods(world)) == ("InvalidSpec", before)
+
+
+def test_a_rename_does_not_let_a_workload_go_first_whose_snapshot_has_an_older_name():
+    world = fleet("rolling", names="b")
+    world.workload("a", "rolling", "db/x", wave=1)
+    world.wait(SOAK)
+    world.secret("db-2", x="x1", y="y2")
+    for name in "ab":
+        world.rename_source(name, "db", "db-2")
+    world.wait(DEADLINE)
+    world.secret("db-3", x="crash", y="y2")
+    for name in "ab":
+        world.rename_source(name, "db", "db-3")
+    world.wait(DEADLINE)
+    assert world.reasons() == {"a": "HeldBack", "b": "ConfigRolledBack"}
+
+
+def test_the_resync_asks_again_why_pods_are_refused():
+    world = fleet("rolling", names="a")
+    world.faults.refuses_pods = "all"
+    world.delete_pods("a")
+    world.wait(DAY)
+    world.faults.refuses_pods = "snapshots"
+    world.operator.resync()
+    world.wait(DEADLINE)
+    assert (world.reason("a"), serving(world)) == ("InvalidSpec", "a")
+
+
+def test_the_config_guard_of_a_workload_that_has_left_goes_with_its_last_snapshot():
+    world = fleet("recreate", names="a")
+    world.cluster.unschedulable.add("a")
+    world.label_namespace(None)
+    world.wait(DEADLINE)
+    world.delete_snapshot("a", *world.snapshots("a"))
+    world.run()
+    assert world.subject("a") == {}

@@ -182,5 +182,6 @@ class Reconciler:
             return Result(decision.plan.step.wake_at if decision else None, failed=True)
         if put_off_until:
             return Result(min(put_off_until, decision.plan.step.wake_at or put_off_until))
-        self._unchanged.remember(decision, self._cache.observe(key), version)
+        if not attempt.results.passed:  # No watch tells when a dry run would end otherwise.
+            self._unchanged.remember(decision, self._cache.observe(key), version)
         return Result(decision.plan.step.wake_at)

@@ -45,7 +45,7 @@ def clearing_up(seen: ObservedGuard) -> Deletions:
     )
     # Pods left by `--cascade=orphan` await a new workload, which must know what was rejected.
     orphaned = not found and workload.state.current and workload.in_use & seen.copies.keys()
-    if awaits_adoption or may_start_old_pods or orphaned or workload.leaving:
+    if awaits_adoption or may_start_old_pods or orphaned or (workload.leaving and seen.copies):
         return [], None
     due: list[tuple[Config | ConfigGuard, float]] = [
         (copy, _kept_until(copy))
