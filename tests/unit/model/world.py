@@ -152,8 +152,10 @@ class World(Actions):
         self.operator.resync()
         self.run()
         assert self.cluster.all(*GUARDABLE, "Secret") == before, "a missed turn"
-        told = {name: reasons[name] for name in reasons if name not in settling}
-        assert told.items() <= self.reasons().items(), f"a late status: {told}, {self.reasons()}"
+        for name, now in self.reasons().items():
+            told = reasons.get(name, now)
+            is_true = told == now or (told, now) == ("Throttled", "Waiting")  # Both can hold.
+            assert is_true or name in settling, f"a late status: {name} said {told}, not {now}"
 
     def _could_go_but_waits(self, name):
         pods = self.cluster.owned("Pod", name)

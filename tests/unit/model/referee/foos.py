@@ -347,7 +347,7 @@ class FooReferee:
             other
             for other, its in self.pasts.items()
             if other != name and self._is_staged(other)
-            if not (its.excused and its.moved_at > known.tick)
+            if not ((its.excused or its.halted_on) and its.moved_at > known.tick)
         ]
         unproven, mine = gets - self.proven, self._secrets(name)
         running = [other for other in others if self._attempt(other) and self._can_prove(other)]
@@ -478,7 +478,7 @@ def _has_failed(before, after):
 def _takes_abort_back(before, after):
     is_new = set(after.rejections) - set(before.rejections)
     was, left = before.revision(before.current), after.revision(before.current)
-    is_aborted_again = (was.outcome, left.outcome) == (Outcome.PROGRESSING, Outcome.ROLLED_BACK)
+    is_aborted_again = left.outcome is Outcome.ROLLED_BACK and was.outcome is not left.outcome
     return (
         after.current != before.current
         and left.failure == CAUSE
