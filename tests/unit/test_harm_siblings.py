@@ -713,3 +713,21 @@ def test_the_config_guard_of_a_workload_that_has_left_goes_with_its_last_snapsho
     world.delete_snapshot("a", *world.snapshots("a"))
     world.run()
     assert world.subject("a") == {}
+
+
+def test_one_that_is_spared_a_change_still_tries_another_for_those_behind_it():
+    world = fleet("recreate", "db", "tls", names="a")
+    world.workload("b", "recreate", "tls", wave=1)
+    for name in "cd":
+        world.workload(name, "rolling", "db", wave=1)
+    world.wait(SOAK)
+    world.secret("db", x="x2")
+    world.wait(DEADLINE)
+    world.cluster.unschedulable = {"b", "d"}  # So d keeps x2, and b goes down.
+    world.secret("db", x="x3")
+    world.secret("tls", cert="cert2")
+    world.wait(3 * DEADLINE)
+    world.secret("tls", cert="cert3")
+    world.secret("db", x="x4")
+    world.wait(3 * DEADLINE)
+    assert (holding(world, "x4"), holding(world, "cert3")) == ("ac", "")

@@ -132,10 +132,14 @@ class Board:
     ) -> tuple[str | None, frozenset[Source]]:
         """Changes go out together, unless one of them could keep the others waiting for ever."""
         awaits = self._awaits(me, lines, limit)
-        slow = [line for line in lines if awaits and line.may_take_for_ever(me)]
-        others = [line for line in lines if line not in slow]
-        if slow and others and not self._awaits(me, others, limit):
-            return None, frozenset(line.source for line in slow)
+        # For an enrolment it makes no difference, since that takes all sources at once.
+        separable = [line for line in lines if awaits and line.wishes[me.rank].needs_soak]
+        spared = {line.source for line in separable if line.spares(me.rank)}
+        outrun = {line.source for line in separable if line.has_outrun(me)}
+        for slow in (spared, spared | outrun):
+            others = [line for line in lines if line.source not in slow]
+            if slow and others and not self._awaits(me, others, limit):
+                return None, frozenset(slow)
         return awaits, frozenset()
 
     def _awaits(self, me: Participant, lines: list[Line], limit: int) -> str | None:

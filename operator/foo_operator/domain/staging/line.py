@@ -103,13 +103,7 @@ class Line:
         """It needs no first trial."""
         return self.is_proven(wish.keys, wish.source, soaked=wish.needs_soak)
 
-    def may_take_for_ever(self, who: Participant) -> bool:
-        """For an enrolment it makes no difference, since that takes all sources at once."""
-        return self.wishes[who.rank].needs_soak and (
-            self._spares(who.rank) or self._has_outrun(who)
-        )
-
-    def _has_outrun(self, who: Participant) -> bool:
+    def has_outrun(self, who: Participant) -> bool:
         """A value of those keys has passed that it never got, and the next is still unproven."""
         wish, own = self.wishes[who.rank], who.proofs.get(self.source)
         if own is None or self.is_granted(wish):
@@ -153,9 +147,9 @@ class Line:
         return filter(self._may_go, (self._queue[place] for place in places))
 
     def _may_go(self, rank: Rank) -> bool:
-        return not (self.hold_on(rank) or self._spares(rank))
+        return not (self.hold_on(rank) or self.spares(rank))
 
-    def _spares(self, rank: Rank) -> bool:
+    def spares(self, rank: Rank) -> bool:
         return self.wishes[rank].fragile and bool(self.down - {rank})
 
 
