@@ -731,3 +731,16 @@ def test_one_that_is_spared_a_change_still_tries_another_for_those_behind_it():
     world.secret("db", x="x4")
     world.wait(3 * DEADLINE)
     assert (holding(world, "x4"), holding(world, "cert3")) == ("ac", "")
+
+
+def test_making_way_for_a_hungrier_workload_closes_no_circle_through_another_source():
+    world = fleet("rolling", "tls", names="a", max_concurrent_rollouts=1)
+    for name in "cb":
+        world.workload(name, "rolling", "db", "tls")
+        world.wait(SOAK)
+    for number in range(2, 6):
+        world.secret("tls", cert=f"cert{number}")
+        world.wait(45 if number < 5 else 3)
+    world.secret("db", x="x2")
+    world.wait(DEADLINE)
+    assert (holding(world, "x2"), holding(world, "cert5")) == ("bc", "abc")

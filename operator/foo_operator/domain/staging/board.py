@@ -2,7 +2,8 @@
 
 A workload waits only for trials, which end or give way by themselves, and for workloads of an
 earlier rank. So no cycle can form. One that would stop serving also waits while another is down,
-and nobody waits for it meanwhile.
+and nobody waits for it meanwhile. For a fleeting value it lets a hungrier one of a later rank go
+first, but not while that one is itself held up.
 
 Each answer that says "wait" notes whom it waits for. That workload is woken when the other one
 moves, or when a proof, an objection or a victim of one of its sources comes or goes. A wide rollout
@@ -32,6 +33,7 @@ _Asked = Mapping[Source, tuple[frozenset[str], Content]]
 class _Awaited(NamedTuple):
     other: Rank
     text: str
+    makes_way: bool = False
 
 
 class Board:
@@ -41,6 +43,9 @@ class Board:
         self._running: set[WorkloadKey] = set()
         self._taking_room: set[WorkloadKey] = set()
         self._waiting_for: dict[WorkloadKey, set[WorkloadKey]] = {}
+        self._held_up: set[WorkloadKey] = set()
+        """Those whose answer was to wait, unless for a hungrier one. It stands until a wake."""
+        self._making_way_for: dict[WorkloadKey, set[WorkloadKey]] = {}
         self._wanting_room: dict[WorkloadKey, None] = {}
         """In order of arrival: those that only `maxConcurrentRollouts` keeps from starting."""
         self._crowded: set[_LineKey] = set()
@@ -86,7 +91,8 @@ class Board:
             return
         for source in {source for who in (old, new) if who for source in who.sources}:
             self._move(key.namespace, source, old, new)
-        self._woken |= self._waiting_for.pop(key, set())
+        self._woken |= self._waiting_for.pop(key, set()) | self._making_way_for.pop(key, set())
+        self._held_up.discard(key)
         if old and new and new.wishes and old.can_prove != new.can_prove:
             self._woken.add(key)  # Its own new status can do that, and wakes it in no other way.
         self._room_was_freed |= key in self._taking_room and not (new and new.takes_room)
@@ -125,6 +131,7 @@ class Board:
             first = next(iter(self._wanting_room))
             del self._wanting_room[first]
             woken.add(first)
+        self._held_up -= woken
         return woken
 
     def _awaits_or_defers(
@@ -153,7 +160,13 @@ class Board:
             for line in lines
             if (wish := line.wishes[me.rank])
         )
-        if awaited := self._first_victim(me, lines) or next(filter(None, in_lines), None):
+        awaited = self._first_victim(me, lines) or next(filter(None, in_lines), None)
+        if awaited and not awaited.makes_way:
+            self._held_up.add(key)
+            self._woken |= self._making_way_for.pop(key, set())
+        else:
+            self._held_up.discard(key)
+        if awaited:
             self._waiting_for.setdefault(awaited.other.key, set()).add(key)
             self._wanting_room.pop(key, None)
             return awaited.text
@@ -209,13 +222,19 @@ class Board:
         queue = line.ahead_of(me.rank)
         if line.is_fleeting(wish):
             hungrier = (r for r in line.queued() if self._hunger(r) < self._hunger(me.rank))
-            # One that still goes by rank may be waiting for this very workload.
-            queue = (r for r in hungrier if r < me.rank or line.goes_by_hunger(r))
+            queue = (r for r in hungrier if r < me.rank or not self._is_held_up(r.key))
         ahead = list(islice(queue, max(room, 1))) if me.can_prove else []
         if not ahead or len(ahead) < room:
             return None
         self._crowded.add((me.rank.key.namespace, line.source))
-        return _Awaited(ahead[0], messages.ITS_TURN)
+        later = [rank for rank in ahead if rank > me.rank]
+        for rank in later:
+            self._making_way_for.setdefault(rank.key, set()).add(me.rank.key)
+        return _Awaited(ahead[0], messages.ITS_TURN, makes_way=later == ahead)
+
+    def _is_held_up(self, key: WorkloadKey) -> bool:
+        """Then it may be waiting, through others, for the very workload that asks."""
+        return key in self._held_up and key not in self._woken
 
     def _proven(self, namespace: str, asked: _Asked) -> frozenset[Source]:
         lines = {source: self._lines.get((namespace, source)) for source in asked}

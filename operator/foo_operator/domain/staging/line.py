@@ -96,9 +96,6 @@ class Line:
         fleeting = (each.excerpt for each in self.proofs if each.fleeting)
         return any(each.agrees_on(key, wish.source) for each in fleeting for key in wish.keys)
 
-    def goes_by_hunger(self, rank: Rank) -> bool:
-        return self.is_fleeting(self.wishes[rank]) and self.is_granted(self.wishes[rank])
-
     def is_granted(self, wish: Wish) -> bool:
         """It needs no first trial."""
         return self.is_proven(wish.keys, wish.source, soaked=wish.needs_soak)
