@@ -275,7 +275,9 @@ class Memory:
             past.downed_by = set()
         if past.content and self._has_soaked(name, past, workload):
             past.safe |= past.content.items()
-            if past.revisions > 1 or past.lost_snapshot:
+            # One that is created again may go on from the revisions of the one before.
+            current = self.subject(name).get("status", {}).get("config", {}).get("current", 0)
+            if max(past.revisions, current) > 1 or past.lost_snapshot:
                 self.proven |= past.content.items()
             self.rejected = [
                 r for r in self.rejected if r.by != name or not r.items <= past.content.items()
