@@ -10,7 +10,7 @@ from foo_operator.domain.settings import Settings
 from tests.unit.model.actions import Actions
 from tests.unit.model.faults import Faults
 from tests.unit.model.kubernetes import Kubernetes
-from tests.unit.model.objects import GUARDABLE, has_ended, is_ready, name_of
+from tests.unit.model.objects import GUARDABLE, has_ended, is_ready, name_of, owner_of
 from tests.unit.model.operator import Operator
 from tests.unit.model.referee import Referee
 
@@ -146,16 +146,24 @@ class World(Actions):
         if not self._settings.paused and not self.alarms():
             stuck = [name for name in self.cluster.objects["Foo"] if self._could_go_but_waits(name)]
             assert not stuck, f"nothing will ever happen to {stuck} in {self.reasons()}"
-        before, reasons = self.cluster.all(*GUARDABLE, "Secret"), self.reasons()
+        reasons = self.reasons()
         settling = {name for name in reasons if "quiet" in (self.message(name) or "")}
         settling |= self.operator.about_to_look_again()
+        before = self._written(settling)
         self.operator.resync()
         self.run()
-        assert self.cluster.all(*GUARDABLE, "Secret") == before, "a missed turn"
+        assert self._written(settling) == before, "a missed turn"
         for name, now in self.reasons().items():
             told = reasons.get(name, now)
             is_true = told == now or (told, now) == ("Throttled", "Waiting")  # Both can hold.
             assert is_true or name in settling, f"a late status: {name} said {told}, not {now}"
+
+    def _written(self, settling):
+        """A verdict, which is copied to a snapshot, may wait for newer content to be quiet."""
+        secrets = self.cluster.all("Secret")
+        return self.cluster.all(*GUARDABLE), [
+            name_of(each) if owner_of(each) in settling else each for each in secrets
+        ]
 
     def _could_go_but_waits(self, name):
         pods = self.cluster.owned("Pod", name)
