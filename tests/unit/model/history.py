@@ -175,7 +175,7 @@ class History(RuleBasedStateMachine):
         """Nothing is written in the end, but by a workload that is down and tries to get up."""
         world = self.world
         world.start()
-        world.wait(3000)
+        world.wait(5400)  # One at a time, each may be stuck until its deadline twice.
         world.restart()
         world.wait(10)
         written = world.faults.writes
