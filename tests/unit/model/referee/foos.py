@@ -35,8 +35,8 @@ class Past:
     good_shape: tuple | None = None
     starts: list = field(default_factory=list)
     started: float = 0
-    halted_on: set = field(default_factory=set)
-    """It has had those items all along, and its recovery waits for no other trial of them."""
+    had_all_along: set = field(default_factory=set)
+    """Items that it halted on, or ran before an unfinished edit. They wait for no other trial."""
     trials: list = field(default_factory=list)
     """When each began, of those in a row that newer values replaced."""
     edit_ran: bool = False
@@ -183,6 +183,7 @@ class FooReferee:
         elif after.last_good != before.last_good and after.current != before.current and moved:
             is_unfinished = _shape(old) != past.good_shape or past.lost_snapshot
             assert is_unfinished, f"{name} has no unfinished edit to go back to"
+            past.had_all_along |= content.items() & (past.good or {}).items()
             past.good, past.good_shape = past.content, _shape(old)
             past.ever_good |= past.content.items()
         elif after.last_good != before.last_good:
@@ -190,13 +191,15 @@ class FooReferee:
         elif before.phase is Phase.TRYING and _has_failed(before, after):
             verdicts = self._check_failure(name, past, old, content, known)
         if moved and before.phase is Phase.TRYING and not self._can_prove(name):
-            past.halted_on |= past.content.items()  # It is stuck, so the others go on without it.
+            past.had_all_along |= (
+                past.content.items()
+            )  # It is stuck, so the others go on without it.
         if moved:
             self._check_move(name, past, old, new, content, known)
         if after.phase is Phase.HALTED:
-            past.halted_on = set(content.items())
+            past.had_all_along = set(content.items())
         if after.phase is Phase.SETTLED:
-            past.good_shape, past.trials, past.halted_on = _shape(new), [], set()
+            past.good_shape, past.trials, past.had_all_along = _shape(new), [], set()
         return verdicts
 
     def _check_abort(self, name, past, deployment, content):
@@ -341,13 +344,14 @@ class FooReferee:
         if own and known.up_to_date and self._can_prove(name):
             others = {source for (source, _), _ in gets} - own
             assert not others, f"{name} takes {others} before the verdict on {own}"
-        if not self._is_staged(name) or not known.up_to_date:
+        gets = gets - past.had_all_along
+        if not (gets and self._is_staged(name) and known.up_to_date):
             return
         others = [
             other
             for other, its in self.pasts.items()
             if other != name and self._is_staged(other)
-            if not ((its.excused or its.halted_on) and its.moved_at > known.tick)
+            if not ((its.excused or its.had_all_along) and its.moved_at > known.tick)
         ]
         unproven, mine = gets - self.proven, self._secrets(name)
         running = [other for other in others if self._attempt(other) and self._can_prove(other)]
@@ -359,7 +363,7 @@ class FooReferee:
             shared = {item for item in gets if theirs.get(item[0][0]) == mine[item[0][0]]}
             in_place = not (its.excused or its.lost_snapshot or self._is_overruled(other))
             if other in running or in_place:
-                both = (shared & unproven & self._attempt(other)) - its.halted_on
+                both = (shared & unproven & self._attempt(other)) - its.had_all_along
                 assert not both, f"{name} tries {both} while {other} does"
             if shared & self._fleeting:
                 continue
