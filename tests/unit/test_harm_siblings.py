@@ -744,3 +744,32 @@ def test_making_way_for_a_hungrier_workload_closes_no_circle_through_another_sou
     world.secret("db", x="x2")
     world.wait(DEADLINE)
     assert (holding(world, "x2"), holding(world, "cert5")) == ("bc", "abc")
+
+
+@pytest.mark.parametrize("own_label", [False, True])
+def test_a_label_that_comes_back_brings_no_content_that_was_replaced_meanwhile(own_label):
+    world = fleet("partition", names="a", replicas=2)
+    world.label("a", "false") if own_label else world.label_namespace(None)
+    world.wait(DEADLINE)
+    world.secret("db", x="x2")
+    world.cluster.delete("Pod", "a-1")
+    world.wait(DAY)
+    world.settings(paused=True)
+    world.label("a", None) if own_label else world.label_namespace("true")
+    world.wait(DEADLINE)
+    assert holding(world, "x2") == "a"
+    world.settings(paused=False)
+    world.promote("a")
+    world.wait(DEADLINE)
+    assert (world.reason("a"), holding(world, "x2")) == ("Synced", "a")
+
+
+def test_an_emergency_exit_whose_pods_are_stuck_takes_no_room():
+    world = fleet("rolling", names="a", max_concurrent_rollouts=1)
+    world.workload("b", "rolling", "tls")
+    world.wait(SOAK)
+    world.cluster.unschedulable.add("a")
+    world.label("a", "false")
+    world.secret("tls", cert="cert2")
+    world.wait(SOAK)
+    assert holding(world, "cert2") == "b"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from foo_operator.domain.config.content import Changes, Config
 from foo_operator.domain.config.references import Source
 from foo_operator.domain.guard.objects import Target
+from foo_operator.domain.rollout.enrolment import withdraw
 from foo_operator.domain.rollout.workload import Leaving, Workload
 from foo_operator.domain.workloads.health import Health
 
@@ -21,6 +22,10 @@ def while_guarded(
     state = workload.state
     if not is_asked_for:
         return replace(workload, leaving=Leaving(_sources_of(target), state.leaving))
+    if state.leaving and workload.pending and not target.has_own_marks:
+        # The label is back, and pods may have read newer content than its revision has.
+        state = withdraw(replace(state, leaving=False), state.started)
+        workload = replace(workload, state=state)
     # After a failed enrolment it may be without pods for a moment, which is no fresh start.
     # A controller that has yet to report on a new workload may have made or adopted pods already.
     is_unreported = bool(target.uid) and not target.progress.observed
@@ -39,6 +44,8 @@ def having_left(workload: Workload, found: Target, since: float, now: float) -> 
     is_idle = progress.paused or progress.wanted == 0
     has_come_up = progress.partial and found.counts.available == found.counts.replicas
     if is_idle or (progress.observed and (progress.rolled_out or has_come_up)):
+        return workload
+    if found.guard_label == "false":  # The emergency exit takes no turn.
         return workload
     is_overdue = now >= deadline
     return replace(

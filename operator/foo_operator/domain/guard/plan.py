@@ -163,6 +163,18 @@ def _state(seen: ObservedGuard, step: Step, _: Results) -> Plan:
     return Plan(step, commit, commits=True, alters=moves, confirm=confirm)
 
 
+def _emergency_exit(seen: ObservedGuard, step: Step, _: Results) -> Plan:
+    """Notes that the marks went on purpose. Otherwise they would return along with the label."""
+    guard, found, state = seen.subject, seen.objects.found, seen.subject.stored
+    has_left = isinstance(found, Target) and found.guard_label == "false" and not found.marks
+    if not (has_left and seen.copies and isinstance(state, State)) or state.leaving:
+        return Plan(step)
+    state = replace(state, leaving=True, sequence=state.sequence + 1)
+    status = unpack(guard.status) | {"config": dump_state(state)}
+    write = PutStatus(guard.kind, guard.name, status, guard, replace(guard, stored=state))
+    return Plan(step, (write,), confirm=_EVERYTHING)
+
+
 def _marks(seen: ObservedGuard, step: Step, results: Results) -> Plan:
     found, wanted = seen.objects.found, seen.marks_to_write(step.state)
     if not isinstance(found, Target) or found.marks == wanted:
@@ -247,7 +259,7 @@ _GUARDED: Sequence[_Planner] = (
     _adoptions,
     _live_note,
 )
-_UNGUARDED: Sequence[_Planner] = (_marks, _live_note, _deletions)
+_UNGUARDED: Sequence[_Planner] = (_marks, _live_note, _deletions, _emergency_exit)
 
 
 def _woken(step: Step, time: float | None) -> Step:

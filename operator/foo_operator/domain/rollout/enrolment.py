@@ -54,7 +54,7 @@ def leave_as_found(state: State, cause: str, now: float) -> State:
 
 
 def withdraw(state: State, now: float) -> State:
-    """Admission refuses pods for naming snapshots. The workload enrols anew once that has ended."""
+    """Its pods read the sources themselves, so it has no way back and will enrol anew."""
     forgotten = replace(state, last_good=0, good_template=Fingerprint(), proven=False)
     return _without_revision(replace(forgotten, sequence=state.sequence + 1), now)
 
