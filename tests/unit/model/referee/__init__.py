@@ -66,3 +66,5 @@ class Referee:
         if not self.memory.is_restoring():
             self.staging.at_rest()
             compare(self.memory, *self._clusters)
+            for name, past in (*self.foos.pasts.items(), *self.memory.pasts.items()):
+                past.lost_snapshot = past.lost_snapshot and not self.memory.has_recovered(name)

@@ -348,6 +348,18 @@ class Memory:
             content |= {(source, k): v for k, v in data.items() if holder.get("key", k) == k}
         return content
 
+    def has_recovered(self, name):
+        """It rests on good content, and neither its template nor a pod names what is gone."""
+        status, workload = self.subject(name).get("status", {}), self.cluster.workload(name)
+        config = status.get("config", {})
+        if not workload or condition(status, "Ready").get("reason") != "Synced":
+            return False
+        specs = [each["spec"] for each in (template_of(workload), *self.pods(name))]
+        named = {secret for spec in specs for secret in secrets_of(spec).values()}
+        named |= {*marks_of(template_of(workload)).values()}
+        is_whole = all(self.cluster.get("Secret", secret) for secret in named)
+        return is_whole and config.get("lastGood", -1) == config.get("current")
+
     def pods(self, name):
         return [pod for pod in self.cluster.owned("Pod", name) if not has_ended(pod)]
 
