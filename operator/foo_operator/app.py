@@ -117,12 +117,14 @@ class App:
                 Hints(cache.is_routine, controller.is_reconciling),
             )
             await self._serve(stack, credentials)
+            handovers = []
             if address := options.webhook_bind_address:
                 # Not fenced by the Lease: every replica serves the webhooks.
                 unfenced = Client(credentials, FIELD_MANAGER, middlewares=middlewares)
                 await stack.enter_async_context(unfenced)
                 admission = controller.admission(unfenced, informer.wait_until_listed)
-                await self._serve_webhooks(stack, address, unfenced, admission)
+                server = await self._serve_webhooks(stack, address, unfenced, admission)
+                handovers.append(server.hand_over)
 
             watching = self._start("watch", informer.run())
             self._start("ping", connection.ping(aside, probes))
@@ -130,7 +132,7 @@ class App:
             self._start("reconcile", _work(controller, informer, election))
 
             await self._stopping.wait()
-            await controller.drain(DRAIN_SECONDS)
+            await asyncio.gather(controller.drain(DRAIN_SECONDS), *(each() for each in handovers))
             for task in self._tasks:
                 task.cancel()
             await asyncio.wait(self._tasks, timeout=1)
@@ -167,7 +169,7 @@ class App:
 
     async def _serve_webhooks(
         self, stack: AsyncExitStack, address: BindAddress, client: Client, reviewer: Reviewer
-    ) -> None:
+    ) -> AdmissionServer:
         from foo_operator.webhook.keeper import Keeper  # Loads `cryptography`.
 
         server = AdmissionServer(reviewer, address.host or None, address.port)
@@ -176,6 +178,7 @@ class App:
         with binding(address, "--webhook-bind-address"):
             await stack.enter_async_context(server)
         self._start("certificate", keeper.run())
+        return server
 
     def _start(self, name: str, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work, name=name)

@@ -3,7 +3,9 @@
 import asyncio
 import http.client
 import json
+import signal
 import ssl
+from contextlib import closing
 
 import pytest
 from prometheus_client import REGISTRY
@@ -46,10 +48,14 @@ def review(**changes):
     return json.dumps(kind | {"request": request | changes}).encode()
 
 
-def post(replica, path, body, **headers):
+def connect(port):
     tls = ssl.create_default_context()
     tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
-    connection = http.client.HTTPSConnection("127.0.0.1", replica.port.number, context=tls)
+    return http.client.HTTPSConnection("127.0.0.1", port.number, context=tls)
+
+
+def post(replica, path, body, **headers):
+    connection = connect(replica.port)
     try:
         connection.request("POST", path, body, headers)
         response = connection.getresponse()
@@ -155,3 +161,19 @@ def test_forged_malformed_and_oversized_reviews_harm_nothing(ns, replica, monkey
     assert review_of(ns, deployment()) == "label"
     assert "TypeError: not a pod" in caplog.text
     assert "Traceback" not in caplog.text and token[:-1] not in caplog.text
+
+
+def test_a_replica_that_stops_ends_a_busy_connection_with_a_reply(guarding):
+    with closing(connect(guarding.webhook_port)) as connection:
+
+        def is_told_to_close():
+            connection.request("POST", "/wrong-path", review())
+            response = connection.getresponse()
+            assert json.load(response)["response"]["allowed"]
+            return response.will_close
+
+        assert not is_told_to_close()
+        guarding.send_signal(signal.SIGTERM)
+        while not is_told_to_close():  # A call that is cut off raises.
+            pass
+    assert guarding.wait(10) == 0

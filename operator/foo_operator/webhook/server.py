@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 
 REVIEW_SECONDS = 3.0
 """From a request's arrival to its reply. The API server waits for 5 s."""
+HANDOVER_SECONDS = 1.0
+"""A connection that is idle for this long is unlikely to be used just as it is closed."""
 MAX_REVIEW_MIB = 7
 """A review holds the new object and the old, and the API server accepts 3 MiB for each."""
 MAX_REVIEW_BYTES = MAX_REVIEW_MIB * 2**20
@@ -52,6 +54,7 @@ class AdmissionServer:
         self._reviewer = reviewer
         self._host = host
         self._port = port
+        self._is_stopping = False
         self._large_reviews = asyncio.Semaphore(LARGE_REVIEWS_AT_ONCE)
         app = web.Application(client_max_size=MAX_REVIEW_BYTES)
         app.router.add_post("/{path:.*}", self._handle)
@@ -71,6 +74,15 @@ class AdmissionServer:
     async def __aexit__(self, *_: object) -> None:
         await self._runner.cleanup()
 
+    async def hand_over(self) -> None:
+        """Has the API server take its connections elsewhere, by saying so in each reply.
+
+        It keeps them whatever the Service lists, and repeats no call that a close cuts off.
+        """
+        self._is_stopping = True
+        if self._runner.server and self._runner.server.connections:
+            await asyncio.sleep(HANDOVER_SECONDS)
+
     async def _handle(self, http: web.Request) -> web.Response:
         hook = hook_at(http.path, self.token)
         label = hook.public_path if hook else NO_HOOK
@@ -80,6 +92,8 @@ class AdmissionServer:
         ):
             response = await self._respond(http, hook)
         metrics.WEBHOOK_REQUESTS.labels(label, str(response.status)).inc()
+        if self._is_stopping:
+            response.force_close()
         return response
 
     async def _respond(self, http: web.Request, hook: Hook | None) -> web.Response:
